@@ -1,0 +1,24 @@
+# Settings that all of the project's own targets share.
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+
+function(halcast_target target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                       PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                                           -ffp-contract=off -ffunction-sections -fdata-sections)
+endfunction()
+
+# Sets `result` to the folder of an installed Python package, without importing it.
+function(halcast_python_package_dir package result)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c
+            "import importlib.util as u; print(u.find_spec('${package}').submodule_search_locations[0])"
+    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "halcast needs the Python package '${package}'. Install it with:\n"
+                        "  ${Python_EXECUTABLE} -m pip install ${package}")
+  endif()
+  set(${result} ${folder} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,58 @@
+// The 13 element types.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace halcast {
+
+// clang-format off
+enum class DType : uint8_t {
+  Bool,
+  Int8, Int16, Int32, Int64,
+  UInt8, UInt16, UInt32, UInt64,
+  Float16, BFloat16, Float32, Float64,
+};
+
+struct DTypeInfo {
+  DType dtype;
+  std::string_view name;  // As NumPy spells it.
+  int size;               // In bytes.
+};
+
+inline constexpr std::array<DTypeInfo, 13> kDTypes{{
+    {DType::Bool, "bool", 1},
+    {DType::Int8, "int8", 1},       {DType::Int16, "int16", 2},
+    {DType::Int32, "int32", 4},     {DType::Int64, "int64", 8},
+    {DType::UInt8, "uint8", 1},     {DType::UInt16, "uint16", 2},
+    {DType::UInt32, "uint32", 4},   {DType::UInt64, "uint64", 8},
+    {DType::Float16, "float16", 2}, {DType::BFloat16, "bfloat16", 2},
+    {DType::Float32, "float32", 4}, {DType::Float64, "float64", 8},
+}};
+// clang-format on
+
+constexpr std::string_view name_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)].name; }
+constexpr int size_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)].size; }
+
+constexpr bool is_signed(DType dtype) { return dtype >= DType::Int8 && dtype <= DType::Int64; }
+constexpr bool is_unsigned(DType dtype) { return dtype >= DType::UInt8 && dtype <= DType::UInt64; }
+constexpr bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(dtype); }
+constexpr bool is_float(DType dtype) { return dtype >= DType::Float16; }
+constexpr bool is_half(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
+
+// The type that arithmetic on `dtype` is done in: float32 for the 16-bit floats.
+constexpr DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
+
+// The unsigned integer of `size` bytes, which carries the bits of any type of that size.
+constexpr DType unsigned_of_size(int size) {
+  switch (size) {
+    case 1: return DType::UInt8;
+    case 2: return DType::UInt16;
+    case 4: return DType::UInt32;
+    default: return DType::UInt64;
+  }
+}
+
+}  // namespace halcast

@@ -1,0 +1,39 @@
+// Builds messages and throws them.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "halcast/dtype.hpp"
+#include "halcast/error.hpp"
+
+namespace halcast {
+
+inline std::string to_text(std::string_view text) { return std::string(text); }
+inline std::string to_text(DType dtype) { return std::string(name_of(dtype)); }
+std::string to_text(std::integral auto number) { return std::to_string(number); }
+
+// A shape or a list of axes: [2,3].
+inline std::string to_text(std::span<const int64_t> numbers) {
+  std::string text = "[";
+  for (const int64_t number : numbers) text += (text.size() > 1 ? "," : "") + to_text(number);
+  return text + "]";
+}
+
+// Joins strings, integers, dtypes and shapes.
+template <typename... Parts>
+std::string text_of(const Parts&... parts) {
+  std::string text;
+  ((text += to_text(parts)), ...);
+  return text;
+}
+
+template <typename... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorKind kind, const Parts&... parts) {
+  throw Error(kind, text_of(parts...));
+}
+
+}  // namespace halcast

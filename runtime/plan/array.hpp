@@ -1,0 +1,57 @@
+// Lazy arrays of known shape. An operation checks its operands, throwing Error if they do not fit,
+// and records a term in their Builder; make_plan turns the terms into fused loops.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+
+#include "halcast/tensor.hpp"
+#include "runtime/ops.hpp"
+#include "runtime/shape.hpp"
+
+namespace halcast {
+
+class Builder;
+
+using TermId = int32_t;
+
+// A handle: a term's elements in row-major order, under a shape and a dtype.
+struct Array {
+  Builder* builder = nullptr;
+  TermId term = -1;
+  DType dtype = DType::Float32;
+  Dims shape;
+
+  size_t rank() const { return shape.size(); }
+  int64_t size() const { return element_count(shape); }
+};
+
+// Elementwise. Operands broadcast, and must have exactly the dtypes of the op's signature.
+Array map(Op op, std::span<const Array> operands);
+inline Array map(Op op, std::initializer_list<Array> operands) {
+  return map(op, std::span(operands));
+}
+Array cast(const Array& x, DType dtype);
+Array bit_cast(const Array& x, DType dtype);
+
+// Views, which cost nothing. Axes may be negative; extents are explicit, with no 0 or -1 to infer.
+Array reshape(const Array& x, Dims shape);
+Array expand(const Array& x, Ints shape);  // To the broadcast of x.shape and `shape`.
+Array transpose(const Array& x, Ints permutation);
+// `count` elements from `start`, all of which must lie inside the axis.
+Array slice(const Array& x, int64_t axis, int64_t start, int64_t count, int64_t step = 1);
+
+Array concat(std::span<const Array> parts, int64_t axis);
+
+// ONNX's three gathers. Indices are int32 or int64, from -extent to extent-1.
+Array gather(const Array& data, const Array& indices, int64_t axis);
+Array gather_elements(const Array& data, const Array& indices, int64_t axis);
+Array gather_nd(const Array& data, const Array& indices, int64_t batch_dims);
+
+// Reduces with Add, Mul, Min or Max along `axes`; along none if there are none. Reducing nothing
+// gives the op's identity. 16-bit floats accumulate in float32 and are rounded once.
+Array reduce(Op op, const Array& x, Ints axes, bool keep_dims);
+
+}  // namespace halcast

@@ -1,0 +1,48 @@
+// Holds the terms of one computation, and makes the arrays that it starts from.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "halcast/tensor.hpp"
+#include "runtime/plan/array.hpp"
+#include "runtime/plan/term.hpp"
+
+namespace halcast {
+
+class Builder {
+ public:
+  Builder() = default;
+  Builder(const Builder&) = delete;  // Arrays point to it.
+  Builder& operator=(const Builder&) = delete;
+
+  // The memory at inputs[slot] of each run. Strides count elements; none means row-major.
+  Array input(int slot, DType dtype, Dims shape, Ints strides = {});
+  Array constant(const Tensor& tensor);
+  // A rank-0 constant: `value` under the rules of Cast.
+  Array real(double value, DType dtype);
+  Array integer(int64_t value, DType dtype = DType::Int64);
+  // 0, 1, ... count-1 as int64, which takes no memory.
+  Array iota(int64_t count);
+
+  // Terms made from now on carry this number, by which a fault or a report names their node.
+  void set_label(int32_t label) { label_ = label; }
+
+  // Whether the array depends on the elements of an input, and not just on constants and shapes.
+  bool is_fed(const Array& array) const { return term(array.term).fed; }
+  // The value of an array whose elements are all one number that is known without running
+  // anything. Integers beyond 2^53 are rounded.
+  std::optional<double> uniform_value(const Array& array) const;
+
+  // For the operations of array.hpp and the planner.
+  Array add(Term term, Dims shape);
+  const Term& term(TermId id) const { return terms_[id]; }
+  const Tensor& constant_at(int64_t slot) const { return constants_[slot]; }
+
+ private:
+  SmallVector<Term, 16> terms_;
+  SmallVector<Tensor, 2> constants_;
+  int32_t label_ = -1;
+};
+
+}  // namespace halcast

@@ -1,0 +1,56 @@
+// Terms: the few primitives that every graph and library call comes down to.
+//
+// A term is a flat sequence of elements. Shapes live in Array handles, so Reshape is no term at
+// all, and every other view or broadcast is one affine map from a term's positions to another's.
+#pragma once
+
+#include <cstdint>
+
+#include "halcast/tensor.hpp"
+#include "runtime/ops.hpp"
+#include "runtime/plan/array.hpp"
+
+namespace halcast {
+
+// Position i, with digits d in the row-major numbering of `extents`, maps to offset + d . strides.
+struct Layout {
+  Dims extents;
+  Dims strides;
+  int64_t offset = 0;
+};
+
+enum class TermKind : uint8_t {
+  Input,     // Memory that each run supplies: input `slot`.
+  Constant,  // Memory that the plan holds: constant `slot`.
+  Literal,   // One element, whose bits are `slot`.
+  Iota,      // Element i is i, as an int64.
+  View,      // Element i is args[0][layout(i)].
+  Map,       // Element i is op(args[0][i], ...).
+  Gather,    // Element i is args[0][layout(i) + args[1][i]].
+  Reduce,    // args[0] as [outer, length, inner], reduced with `op` along its middle axis.
+  Concat,    // Each of args as [outer, its own width], side by side.
+};
+
+struct Term {
+  TermKind kind;
+  DType dtype;
+  int64_t size;
+  SmallVector<TermId, kMaxArity> args = {};
+  Op op = Op::Add;
+  DType op_dtype = DType::Float32;  // The T of the op's signature.
+  Layout layout = {};
+  int64_t slot = 0;
+  int64_t outer = 1;
+  int64_t length = 1;
+  int64_t inner = 1;
+
+  // Filled in by the Builder.
+  int32_t label = -1;
+  int32_t work = 0;      // Rough cost of computing one element from memory; see kCostlyWork.
+  bool fed = false;      // It depends on an Input's elements.
+  bool reduced = false;  // It is, or is computed element for element from, a Reduce.
+};
+
+inline constexpr int32_t kCostlyWork = 10;  // A costly op, where any other counts 1.
+
+}  // namespace halcast

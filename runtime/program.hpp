@@ -1,0 +1,62 @@
+// What a kernel computes: a short program of ops over a block of rows.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "runtime/ops.hpp"
+
+namespace halcast {
+
+// An operand's column stride, in elements, as the kernel may assume it.
+using Step = int8_t;
+inline constexpr Step kUniform = 0;  // One value for each row.
+inline constexpr Step kDense = 1;
+inline constexpr Step kMaxStep = 4;   // Steps up to this are loaded with vector shuffles.
+inline constexpr Step kAnyStep = -1;  // Known only from Operand::column_stride.
+
+// An operand of a kernel.
+struct Port {
+  DType dtype;
+  Step step;
+  auto operator<=>(const Port&) const = default;
+};
+
+// Arguments are places of earlier instructions. One of another dtype than the instruction takes,
+// but of the same size, is taken bit for bit.
+struct Instruction {
+  enum class Kind : uint8_t {
+    Load,    // The element of input `port`.
+    Count,   // The address of that element itself, as an int64: the executor's way to count.
+    Gather,  // The element that lies args[0] (int64) elements beyond that one.
+    Map,     // `op` of type `dtype` on `args`.
+  };
+  Kind kind;
+  Op op = Op::Add;
+  DType dtype;
+  DType result;
+  uint16_t port = 0;
+  std::array<uint16_t, kMaxArity> args = {};
+  auto operator<=>(const Instruction&) const = default;
+};
+
+struct Result {
+  uint16_t instruction;
+  // With an op, each row is reduced to one element as one block (see kReduceLanes), in the
+  // port's dtype, which is no 16-bit float. Without, the row is stored densely.
+  std::optional<Op> reduce;
+  DType dtype;
+  auto operator<=>(const Result&) const = default;
+};
+
+struct Program {
+  std::vector<Port> inputs;
+  std::vector<Instruction> instructions;
+  std::vector<Result> outputs;
+  auto operator<=>(const Program&) const = default;
+};
+
+}  // namespace halcast
