@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+
+# Makes `<area>_tests`, one executable and one ctest entry, from tests/<area>/*.cpp.
+function(halcast_add_tests area)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${area}/*.cpp)
+  add_executable(${area}_tests ${sources})
+  halcast_target(${area}_tests)
+  target_link_libraries(${area}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${area} COMMAND ${area}_tests --gtest_brief=1)
+endfunction()
+
+file(GLOB areas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(area ${areas})
+  file(GLOB tests CONFIGURE_DEPENDS ${area}/*_test.cpp)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${area}/CMakeLists.txt)
+    add_subdirectory(${area})
+  elseif(tests AND area MATCHES "^(runtime|kernels)$")
+    halcast_add_tests(${area} halcast::kernels)
+  elseif(tests AND TARGET halcast::onnx)
+    halcast_add_tests(${area} halcast::onnx)
+  endif()
+endforeach()
