@@ -1,0 +1,22 @@
+// Reads ONNX models and tensors. All of these throw Error on a broken or hostile file.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "graph/graph.hpp"
+#include "halcast/tensor.hpp"
+
+namespace halcast {
+
+// Binary or ONNX text, told apart by content. External data must lie inside the model's folder.
+Graph load_model(const std::filesystem::path& path);
+// The same from memory, where external data is refused. The graph does not refer to `bytes`.
+Graph parse_model(std::string_view bytes);
+
+// A serialised TensorProto, as in a .pb file.
+Tensor load_tensor_proto(const std::filesystem::path& path);
+std::string serialize_tensor_proto(const Tensor& tensor, std::string_view name);
+
+}  // namespace halcast
