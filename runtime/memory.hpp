@@ -18,7 +18,17 @@ using Buffer = std::unique_ptr<std::byte, ReturnToPool>;
 // Uninitialised, aligned to kAlignment and never null. Throws Error if it cannot fit in memory.
 Buffer allocate(size_t bytes);
 
-// The most that this process could hold: physical memory, or its address-space limit if lower.
+// The most that this process could hold: physical memory, or its address-space or container limit
+// if lower. It costs a system call.
 size_t memory_capacity();
+
+// The pool keeps this much in released blocks, or one run's worth if that is more.
+inline constexpr size_t kPoolBudget = size_t{256} << 20;
+
+// Tells the pool that one run allocates `bytes` in all.
+void note_run_footprint(size_t bytes);
+
+// Returns the large released blocks to the system, and says how many bytes they held.
+size_t release_idle_memory();
 
 }  // namespace halcast
