@@ -4,3 +4,5 @@ add_library(halcast_graph STATIC ${sources})
 add_library(halcast::graph ALIAS halcast_graph)
 halcast_target(halcast_graph)
 target_link_libraries(halcast_graph PUBLIC halcast_kernels)
+
+add_subdirectory(onnx)

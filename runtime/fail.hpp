@@ -36,4 +36,14 @@ template <typename... Parts>
   throw Error(kind, text_of(parts...));
 }
 
+// Returns work(). If that throws an Error, its message gains the prefix "subject(): ".
+template <typename Subject, typename Work>
+decltype(auto) with_context(const Subject& subject, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(error.kind(), subject(), ": ", error.what());
+  }
+}
+
 }  // namespace halcast

@@ -1,0 +1,53 @@
+#include "graph/onnx/load.hpp"
+
+#include <utility>
+
+#include "graph/onnx/files.hpp"
+#include "graph/onnx/import.hpp"
+#include "graph/onnx/parse.hpp"
+#include "graph/onnx/tensors.hpp"
+#include "runtime/fail.hpp"
+
+namespace halcast {
+namespace {
+
+// Before IR version 4, every initializer had to be listed as an input, though none could be fed.
+Graph without_constant_inputs(Graph graph) {
+  std::erase_if(graph.inputs, [&](const Port& port) { return graph.constant(port.value); });
+  return graph;
+}
+
+}  // namespace
+
+Graph load_model(const std::filesystem::path& path) {
+  SharedBytes file = map_file(path);
+  return with_context(
+      [&] { return path.string(); },
+      [&] {
+        onnx::ModelProto model = parse_model_proto(std::exchange(file, {}).view());
+        return without_constant_inputs(import_model(std::move(model), ExternalFiles(path)));
+      });
+}
+
+Graph parse_model(std::string_view bytes) {
+  return without_constant_inputs(import_model(parse_model_proto(bytes), {}));
+}
+
+Tensor load_tensor_proto(const std::filesystem::path& path) {
+  const SharedBytes file = map_file(path);
+  return with_context([&] { return path.string(); },
+                      [&] {
+                        onnx::TensorProto proto = parse_tensor_proto(file.view());
+                        ExternalFiles files(path);
+                        return take_tensor(proto, files);
+                      });
+}
+
+std::string serialize_tensor_proto(const Tensor& tensor, std::string_view name) {
+  onnx::TensorProto proto;
+  proto.set_name(std::string(name));
+  write_tensor(tensor, proto);
+  return serialize(proto);
+}
+
+}  // namespace halcast
