@@ -19,10 +19,10 @@ inline constexpr Step kMaxStep = 4;   // Steps up to this are loaded with vector
 inline constexpr Step kAnyStep = -1;  // Known only from Operand::column_stride.
 
 // An operand of a kernel.
-struct Port {
+struct KernelPort {
   DType dtype;
   Step step;
-  auto operator<=>(const Port&) const = default;
+  auto operator<=>(const KernelPort&) const = default;
 };
 
 // Arguments are places of earlier instructions. One of another dtype than the instruction takes,
@@ -53,7 +53,7 @@ struct Result {
 };
 
 struct Program {
-  std::vector<Port> inputs;
+  std::vector<KernelPort> inputs;
   std::vector<Instruction> instructions;
   std::vector<Result> outputs;
   auto operator<=>(const Program&) const = default;
