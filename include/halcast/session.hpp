@@ -19,7 +19,7 @@
 namespace halcast {
 
 class Executable;
-class Graph;
+struct Graph;
 class KernelCompiler;
 
 struct SessionOptions {
@@ -42,6 +42,7 @@ struct TensorInfo {
   std::string name;
   DType dtype = DType::Float32;
   std::optional<std::vector<Dimension>> shape;  // None if even the rank is unknown.
+  bool has_dtype = true;  // A model may leave an output's unstated; `dtype` then means nothing.
 };
 
 // Such as float32[batch,3,?].
