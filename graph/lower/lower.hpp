@@ -1,0 +1,64 @@
+// Lowering: ONNX nodes, at any opset, as operations on Arrays of concrete shape.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "halcast/small_vector.hpp"
+#include "halcast/tensor.hpp"
+#include "runtime/plan/array.hpp"
+#include "runtime/plan/builder.hpp"
+#include "runtime/plan/plan.hpp"
+
+namespace halcast {
+
+// Whether halcast has the op, in the mode and for the result dtype that its attributes ask for.
+bool is_supported(const Node& node);
+
+// Each op, mode and type in the graph and its subgraphs that halcast lacks, once, in order.
+std::vector<std::string> list_unsupported(const Graph& graph);
+
+// Throws an Error that names them all, if there are any.
+void check_supported(const Graph& graph);
+
+// Whether the one output's shape is the multidirectional broadcast of all the inputs' shapes, and
+// each of its elements depends on the matching elements alone. False at opsets that lack this.
+bool broadcasts(const Node& node, int64_t opset);
+
+// Whether the one output has the shape of input 0, and depends on that input element for element.
+// Any other input is a scalar (Clip) or gives only its dtype (CastLike).
+bool is_unary_elementwise(const Node& node);
+
+using Arrays = SmallVector<Array, 4>;
+
+// Gives the elements of a small array that decides a shape or a branch, fed or not. It is not asked
+// for integers that are merely picked out of constants and shapes.
+using Evaluator = std::function<Tensor(const Array&)>;
+
+// The Evaluator for arrays that are not fed.
+Tensor evaluate_constant(const Array& array, const PlanOptions& options);
+
+// An Array for each of the node's outputs, from one for each input; Array{} is an absent one.
+// Errors leave naming the node to the caller. An If needs its graph, so it is refused.
+Arrays lower_node(Builder& builder, const Node& node, int64_t opset, std::span<const Array> inputs,
+                  const Evaluator& evaluate);
+
+// An Array for each of the graph's outputs, from one for each input. Errors name their node.
+std::vector<Array> lower_graph(Builder& builder, const Graph& graph, std::span<const Array> inputs,
+                               const Evaluator& evaluate);
+
+// A fault in the terms that lower_graph made, with its node's name in front.
+Error name_fault(const Graph& graph, const FaultError& fault);
+
+// Runs a node on constants, a null one for each absent input. `accept` sees the outputs' dtypes and
+// shapes before anything is allocated, and if it declines the result is none. Throws Error.
+std::optional<std::vector<Tensor>> evaluate_node(
+    const Node& node, int64_t opset, std::span<const Tensor* const> inputs,
+    const std::function<bool(std::span<const Array>)>& accept);
+
+}  // namespace halcast
