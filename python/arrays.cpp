@@ -1,0 +1,177 @@
+#include "python/arrays.hpp"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <array>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "runtime/fail.hpp"
+#include "runtime/memory.hpp"
+
+namespace halcast::python {
+namespace {
+
+static_assert(sizeof(npy_intp) == sizeof(int64_t));
+
+// These are filled at import, but for bfloat16's, and are never given up.
+std::array<PyArray_Descr*, kDTypes.size()> descriptors;
+std::array<std::optional<DType>, NPY_NTYPES_LEGACY> dtypes_by_number;
+PyTypeObject* owner_type;
+
+// The base object of a result, which returns its memory to the pool.
+struct Owner {
+  PyObject head;
+  Buffer buffer;
+};
+
+void destroy_owner(PyObject* self) {
+  std::destroy_at(&reinterpret_cast<Owner*>(self)->buffer);
+  PyObject_Free(self);
+  Py_DECREF(owner_type);
+}
+
+// NumPy lets an array become writable again only if its base lends a writable buffer.
+int lend_buffer(PyObject* self, Py_buffer* view, int flags) {
+  const Buffer& buffer = reinterpret_cast<Owner*>(self)->buffer;
+  return PyBuffer_FillInfo(view, self, buffer.get(),
+                           static_cast<Py_ssize_t>(buffer.get_deleter().bytes), 0, flags);
+}
+
+PyTypeObject* make_owner_type() {
+  PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(destroy_owner)},
+                         {Py_bf_getbuffer, reinterpret_cast<void*>(lend_buffer)},
+                         {}};
+  PyType_Spec spec{"halcast.Buffer", sizeof(Owner), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  return reinterpret_cast<PyTypeObject*>(checked(PyType_FromSpec(&spec)).release().ptr());
+}
+
+PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+// NumPy knows bfloat16 by name once ml_dtypes is imported.
+[[gnu::cold]] PyArray_Descr* find_descriptor(DType dtype) {
+  if (dtype == DType::BFloat16 && !nb::steal(PyImport_ImportModule("ml_dtypes")).is_valid()) {
+    PyErr_Clear();
+    fail(ErrorKind::Unsupported, "NumPy has no bfloat16 of its own: pip install ml_dtypes");
+  }
+  PyArray_Descr* found = nullptr;
+  if (!PyArray_DescrConverter(to_str(name_of(dtype)).ptr(), &found)) throw nb::python_error();
+  return found;
+}
+
+PyArray_Descr* descriptor_of(DType dtype) {
+  PyArray_Descr*& descriptor = descriptors[static_cast<size_t>(dtype)];
+  if (descriptor == nullptr) descriptor = find_descriptor(dtype);
+  return descriptor;
+}
+
+// For the calls that take over a reference.
+PyArray_Descr* new_descriptor(DType dtype) {
+  PyArray_Descr* const descriptor = descriptor_of(dtype);
+  Py_INCREF(descriptor);
+  return descriptor;
+}
+
+std::optional<DType> dtype_of(PyArrayObject* array) {
+  const auto number = static_cast<size_t>(PyArray_TYPE(array));
+  if (number < dtypes_by_number.size()) return dtypes_by_number[number];
+  const std::string_view name = PyArray_DESCR(array)->typeobj->tp_name;
+  return name == "ml_dtypes.bfloat16" || name == "bfloat16" ? std::optional(DType::BFloat16)
+                                                            : std::nullopt;
+}
+
+[[noreturn]] void fail_dtype(nb::handle object, nb::handle array) {
+  fail(ErrorKind::Type, "expected bools, integers or floats of up to 64 bits, but got ",
+       class_name(object), " with dtype ", nb::str(array.attr("dtype")).c_str());
+}
+
+// With no dtype, NumPy chooses one.
+nb::object convert(nb::handle object, std::optional<DType> dtype, int flags = 0) {
+  PyArray_Descr* const descriptor = dtype ? new_descriptor(*dtype) : nullptr;
+  try {
+    return checked(PyArray_FromAny(object.ptr(), descriptor, 0, 0, flags, nullptr));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    fail(ErrorKind::Invalid, "cannot make an array of this ", class_name(object), ": ",
+         nb::str(error.value()).c_str());
+  }
+}
+
+int kind_of(DType dtype) { return is_float(dtype) ? 2 : is_integer(dtype) ? 1 : 0; }
+
+[[gnu::cold]] nb::object to_array(nb::handle object, std::optional<DType> wanted) {
+  nb::object array = convert(object, std::nullopt);
+  PyObject* const raw = object.ptr();
+  const bool untyped =
+      PyList_Check(raw) || PyTuple_Check(raw) || PyLong_Check(raw) || PyFloat_CheckExact(raw);
+  const std::optional<DType> found = dtype_of(as_array(array));
+  if (!untyped || !wanted || !found || found == wanted) return array;
+  const bool fits = kind_of(*found) <= kind_of(*wanted) || PyArray_SIZE(as_array(array)) == 0;
+  return fits ? convert(object, wanted, NPY_ARRAY_FORCECAST) : array;
+}
+
+// False if a stride is no whole number of elements.
+bool read_strides(PyArrayObject* array, TensorView& view) {
+  const int size = size_of(view.dtype);
+  for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+    // NumPy leaves the stride of a lone element arbitrary, which would multiply plans.
+    const int64_t bytes = view.shape[axis] > 1 ? PyArray_STRIDES(array)[axis] : 0;
+    if (bytes % size != 0) return false;
+    view.strides.push_back(bytes / size);
+  }
+  return true;
+}
+
+}  // namespace
+
+void import_numpy() {
+  if (_import_array() < 0) throw nb::python_error();
+  for (const DTypeInfo& info : kDTypes) {
+    if (info.dtype == DType::BFloat16) continue;
+    dtypes_by_number[descriptor_of(info.dtype)->type_num] = info.dtype;
+  }
+  dtypes_by_number[NPY_LONGLONG] = DType::Int64;
+  dtypes_by_number[NPY_ULONGLONG] = DType::UInt64;
+  owner_type = make_owner_type();
+}
+
+nb::handle numpy_dtype(DType dtype) { return reinterpret_cast<PyObject*>(descriptor_of(dtype)); }
+
+void Argument::read(nb::handle object, std::optional<DType> wanted) {
+  array = PyArray_Check(object.ptr()) ? nb::borrow(object) : to_array(object, wanted);
+  PyArrayObject* const source = as_array(array);
+  const std::optional<DType> dtype = dtype_of(source);
+  if (!dtype) fail_dtype(object, array);
+
+  view.dtype = *dtype;
+  view.shape.clear();
+  view.strides.clear();
+  for (int axis = 0; axis < PyArray_NDIM(source); ++axis) {
+    view.shape.push_back(PyArray_DIMS(source)[axis]);
+  }
+  const bool usable = PyArray_ISNOTSWAPPED(source) &&
+                      (PyArray_IS_C_CONTIGUOUS(source) || read_strides(source, view));
+  if (!usable) [[unlikely]] {
+    array = convert(array, dtype, NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_ENSURECOPY);
+    view.strides.clear();
+  }
+  view.data = PyArray_DATA(as_array(array));
+}
+
+nb::object new_array(const BoundPlan::Output& output, void*& data) {
+  Buffer buffer = allocate(output.bytes);
+  data = buffer.get();
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, new_descriptor(output.dtype), static_cast<int>(output.shape.size()),
+      output.shape.data(), nullptr, data, NPY_ARRAY_CARRAY, nullptr));
+  Owner* const owner = PyObject_New(Owner, owner_type);
+  if (owner == nullptr) throw nb::python_error();
+  std::construct_at(&owner->buffer, std::move(buffer));
+  if (PyArray_SetBaseObject(as_array(array), &owner->head) < 0) throw nb::python_error();
+  return array;
+}
+
+}  // namespace halcast::python
