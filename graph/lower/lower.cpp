@@ -1,0 +1,173 @@
+#include "graph/lower/lower.hpp"
+
+#include <algorithm>
+
+#include "graph/lower/rule.hpp"
+#include "runtime/catalogue.hpp"
+
+namespace halcast {
+namespace {
+
+// A node's terms are labelled with its first output, so a plan needs no table to name a fault.
+int32_t label_of(const Node& node) {
+  const ValueId* first =
+      std::ranges::find_if(node.outputs, [](ValueId id) { return id != kAbsent; });
+  return first != node.outputs.end() ? *first : kAbsent;
+}
+
+Error with_name(const Node& node, const Error& error) {
+  return {error.kind(), text_of(describe(node), ": ", error.what())};
+}
+
+// Runs `step`, and blames the node for any error but a fault, which knows its own node.
+template <typename Step>
+auto in_name_of(const Graph& graph, const Node& node, const Step& step) {
+  try {
+    return step();
+  } catch (const FaultError& fault) {
+    throw name_fault(graph, fault);
+  } catch (const Error& error) {
+    throw with_name(node, error);
+  }
+}
+
+class GraphLowering {
+ public:
+  GraphLowering(Builder& builder, const Graph& graph, const Evaluator& evaluate)
+      : builder_(builder), graph_(graph), evaluate_(evaluate), arrays_(graph.values.size()) {}
+
+  void bind(ValueId id, const Array& array) {
+    if (id != kAbsent) arrays_[id] = array;
+  }
+
+  std::vector<Array> lower_block(const Block& block) {
+    for (const Node& node : block.nodes) {
+      builder_.set_label(label_of(node));
+      if (node.is("If")) {
+        bind_outputs(node, lower_block(in_name_of(graph_, node, [&] { return branch_of(node); })));
+      } else {
+        bind_outputs(node, in_name_of(graph_, node, [&] {
+                       return lower_node(builder_, node, graph_.opset, inputs_of(node), evaluate_);
+                     }));
+      }
+    }
+    std::vector<Array> outputs;
+    outputs.reserve(block.outputs.size());
+    for (const Port& output : block.outputs) outputs.push_back(array_of(output.value));
+    return outputs;
+  }
+
+ private:
+  const Array& array_of(ValueId id) {
+    if (id == kAbsent) fail(ErrorKind::Invalid, "an output has no value");
+    if (arrays_[id].builder == nullptr) {
+      const Tensor* constant = graph_.constant(id);
+      if (constant == nullptr) {
+        fail(ErrorKind::Invalid, "value \"", graph_.values[id].name, "\" is not defined");
+      }
+      arrays_[id] = builder_.constant(*constant);
+    }
+    return arrays_[id];
+  }
+
+  Arrays inputs_of(const Node& node) {
+    Arrays inputs;
+    for (const ValueId id : node.inputs) inputs.push_back(id == kAbsent ? Array{} : array_of(id));
+    return inputs;
+  }
+
+  void bind_outputs(const Node& node, std::span<const Array> outputs) {
+    for (size_t at = 0; at < outputs.size(); ++at) bind(node.outputs[at], outputs[at]);
+  }
+
+  std::reference_wrapper<const Block> branch_of(const Node& node) {
+    const Arrays inputs = inputs_of(node);
+    const lower::Call call{builder_, node, graph_.opset, inputs, evaluate_};
+    const std::string_view name = call.read_integer(0, kBool) != 0 ? "then_branch" : "else_branch";
+    const Block& branch = node.get<Block>(name);
+    if (branch.outputs.size() != node.outputs.size()) {
+      fail(ErrorKind::Invalid, "it has ", node.outputs.size(), " outputs but its ", name, " has ",
+           branch.outputs.size());
+    }
+    return branch;
+  }
+
+  Builder& builder_;
+  const Graph& graph_;
+  const Evaluator& evaluate_;
+  std::vector<Array> arrays_;  // By ValueId.
+};
+
+std::vector<Tensor> run_constants(const Builder& builder, std::span<const Array> arrays,
+                                  const PlanOptions& options) {
+  std::vector<Tensor> tensors;
+  SmallVector<PlanOutput, 2> outputs;
+  SmallVector<void*, 2> addresses;
+  for (const Array& array : arrays) {
+    outputs.push_back({array});
+    addresses.push_back(tensors.emplace_back(array.dtype, array.shape).data());
+  }
+  run(make_plan(builder, outputs, options), {}, addresses);
+  return tensors;
+}
+
+Arrays as_arrays(Array array) { return {std::move(array)}; }
+Arrays as_arrays(Arrays arrays) { return arrays; }
+
+}  // namespace
+
+Tensor evaluate_constant(const Array& array, const PlanOptions& options) {
+  return run_constants(*array.builder, {&array, 1}, options)[0];
+}
+
+Arrays lower_node(Builder& builder, const Node& node, int64_t opset, std::span<const Array> inputs,
+                  const Evaluator& evaluate) {
+  const lower::Rule* rule = lower::find_rule(node);
+  if (rule == nullptr) fail(ErrorKind::Unsupported, "halcast cannot run this op");
+  if (inputs.size() > rule->max_inputs) {
+    fail(ErrorKind::Invalid, "it has ", inputs.size(), " inputs but takes at most ",
+         rule->max_inputs);
+  }
+  const lower::Call call{builder, node, opset, inputs, evaluate};
+  call.input(0, rule->dtypes);
+  Arrays outputs = std::visit([&](auto lower) { return as_arrays(lower(call)); }, rule->lower);
+  if (node.outputs.size() > outputs.size()) {
+    fail(ErrorKind::Invalid, "it has ", node.outputs.size(), " outputs but gives at most ",
+         outputs.size());
+  }
+  outputs.resize(node.outputs.size());
+  return outputs;
+}
+
+std::vector<Array> lower_graph(Builder& builder, const Graph& graph, std::span<const Array> inputs,
+                               const Evaluator& evaluate) {
+  GraphLowering lowering(builder, graph, evaluate);
+  for (size_t at = 0; at < inputs.size(); ++at) lowering.bind(graph.inputs[at].value, inputs[at]);
+  return lowering.lower_block(graph);
+}
+
+Error name_fault(const Graph& graph, const FaultError& fault) {
+  Error error(fault.kind(), fault.what());
+  for_each_node(graph, [&](const Node& node) {
+    if (fault.label() != kAbsent && label_of(node) == fault.label()) error = with_name(node, fault);
+  });
+  return error;
+}
+
+std::optional<std::vector<Tensor>> evaluate_node(
+    const Node& node, int64_t opset, std::span<const Tensor* const> inputs,
+    const std::function<bool(std::span<const Array>)>& accept) {
+  const PlanOptions options{.catalogue = &default_catalogue()};
+  Builder builder;
+  Arrays arrays;
+  for (const Tensor* input : inputs) {
+    arrays.push_back(input != nullptr ? builder.constant(*input) : Array{});
+  }
+  const Arrays outputs = lower_node(builder, node, opset, arrays, [&](const Array& array) {
+    return evaluate_constant(array, options);
+  });
+  if (!accept(outputs)) return std::nullopt;
+  return run_constants(builder, outputs, options);
+}
+
+}  // namespace halcast
