@@ -151,7 +151,7 @@ template <typename B, typename Visit>
 void for_each_node(B& block, Visit&& visit) {
   for (auto& node : block.nodes) {
     visit(node);
-    for_each_subgraph(node, [&](B& inner) { for_each_node(inner, visit); });
+    for_each_subgraph(node, [&](auto& inner) { for_each_node(inner, visit); });
   }
 }
 

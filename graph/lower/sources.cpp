@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "graph/constants.hpp"
 #include "graph/lower/arrays.hpp"
 #include "graph/lower/rule.hpp"
 #include "runtime/plan/operators.hpp"
@@ -18,9 +19,7 @@ Array shape_of(const Call& call) {
   };
   const int64_t start = bound(call.integer("start", 0));
   const int64_t count = std::max<int64_t>(bound(call.integer("end", rank)) - start, 0);
-  const Tensor extents(DType::Int64, {count});
-  std::copy_n(shape.begin() + start, count, extents.elements<int64_t>().begin());
-  return call.builder.constant(extents);
+  return call.builder.constant(int64_list(Ints(shape).subspan(start, count)));
 }
 
 Array element_total(const Call& call) { return call.builder.integer(call.input(0).size()); }
