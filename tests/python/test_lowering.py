@@ -43,7 +43,12 @@ def tanh_gelu(x):
         ("Softplus", {}, softplus, 8),
         ("Mish", {}, lambda x: x * mpmath.tanh(softplus(x)), 8),
         ("Elu", {}, lambda x: x if x > 0 else mpmath.expm1(x), 4),
-        ("Selu", {"alpha": 2.0, "gamma": 3.0}, lambda x: 3 * (x if x > 0 else 2 * mpmath.expm1(x)), 5),
+        (
+            "Selu",
+            {"alpha": 2.0, "gamma": 3.0},
+            lambda x: 3 * (x if x > 0 else 2 * mpmath.expm1(x)),
+            5,
+        ),
         ("Celu", {"alpha": 2.0}, lambda x: x if x > 0 else 2 * mpmath.expm1(x / 2), 4),
         ("HardSwish", {}, lambda x: x * min(max(x / 6 + 0.5, 0), 1), 2),
         # Rounding the exponent of a tail costs as many ULP as the exponent is large.
@@ -184,7 +189,9 @@ def test_the_last_block_of_a_quantized_axis_may_be_short():
     x, scale, zero = f32([[2, 5, 12, 1e9, -80]]), f32([[2, 4, 8]]), np.int8([[0, 1, 2]])
     y = apply("QuantizeLinear", x, scale, zero, block_size=2)
     assert_same(y, np.int8([[1, 2, 4, 127, -8]]))
-    assert_same(apply("DequantizeLinear", y, scale, zero, block_size=2), f32([[2, 4, 12, 504, -80]]))
+    assert_same(
+        apply("DequantizeLinear", y, scale, zero, block_size=2), f32([[2, 4, 12, 504, -80]])
+    )
 
 
 def test_old_softmax_flattens_from_its_axis():

@@ -158,6 +158,8 @@ GROUPS = {
     "floats": {name for name in CODES if "float" in name or "double" in name},
     "integers": {name for name in CODES if "int" in name},
     "signed": {name for name in CODES if "(int" in name},
+    "float32": {"tensor(float)"},
+    "float64": {"tensor(double)"},
 }
 
 
