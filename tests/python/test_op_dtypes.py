@@ -58,6 +58,7 @@ SAMPLES = {
 # The attribute that chooses the result's dtype.
 RESULT_ATTRIBUTES = ["to", "dtype", "output_datatype", "output_dtype", "value"]
 HALVES = {TensorProto.FLOAT16: 2**-10, TensorProto.BFLOAT16: 2**-7}
+REFERENCE_NEEDS_FLOAT32 = {"MeanVarianceNormalization", "OneHot", "ReduceLogSum", "ReduceLogSumExp"}
 
 
 def array_of(values, code):
@@ -107,19 +108,18 @@ def sample_of(schema, binding):
 
 def reference(schema, binding):
     """What ONNX's evaluator gives for the op's newest version, in float32 for 16-bit floats."""
+
+    def stand_in(name):
+        narrow = binding[name] in HALVES and schema.name != "BitCast"
+        fussy = schema.name in REFERENCE_NEEDS_FLOAT32 and name.startswith("T")
+        return TensorProto.FLOAT if narrow or fussy else binding[name]
+
     newest = SCHEMAS[schema.name][-1]
-    wide = {
-        name: TensorProto.FLOAT if code in HALVES and schema.name != "BitCast" else code
-        for name, code in binding.items()
-    }
-    old, new = inputs_of(schema), inputs_of(newest)
+    old, new = ([version.outputs[0], *inputs_of(version)] for version in (schema, newest))
     codes = {p.type_str: allowed_codes(p)[-1] for p in new}
-    codes |= {p.type_str: wide[was.type_str] for was, p in zip(old, new, strict=False)}
-    codes[newest.outputs[0].type_str] = wide[schema.outputs[0].type_str]
-    if schema.name == "Clip":
-        codes["T"] = wide["T"]
+    codes |= {p.type_str: stand_in(was.type_str) for was, p in zip(old, new, strict=False)}
     model, feeds = sample_of(newest, codes)
-    return np.asarray(ReferenceEvaluator(model).run(None, feeds)[0])
+    return ReferenceEvaluator(model).run(None, feeds)[0]
 
 
 @pytest.mark.parametrize("op", sorted(DOCUMENTED.keys() - {"If"}))
