@@ -10,11 +10,17 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
+option(HALCAST_BUILD_CLI "Build the halcast command" ON)
+option(HALCAST_BUILD_PYTHON "Build the Python module" ON)
+option(HALCAST_BUILD_TESTS "Build the C++ tests" ${PROJECT_IS_TOP_LEVEL})
+option(HALCAST_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
 include(HalcastTargets)
 
 enable_testing()
 foreach(folder generators runtime graph cli python tests bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+  string(TOUPPER HALCAST_BUILD_${folder} wanted)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt AND (${wanted} OR NOT DEFINED ${wanted}))
     add_subdirectory(${folder})
   endif()
 endforeach()

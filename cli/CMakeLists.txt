@@ -1,0 +1,16 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+# All but the command line's grammar, which the benchmarks have no use for.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources main.cpp)
+add_library(halcast_commands STATIC ${sources})
+halcast_target(halcast_commands)
+target_compile_definitions(halcast_commands PUBLIC HALCAST_VERSION="${PROJECT_VERSION}")
+target_link_libraries(halcast_commands PUBLIC halcast::onnx fmt::fmt)
+
+add_executable(halcast_cli main.cpp)
+halcast_target(halcast_cli)
+set_target_properties(halcast_cli PROPERTIES OUTPUT_NAME halcast)
+target_link_libraries(halcast_cli PRIVATE halcast_commands CLI11::CLI11)
+target_link_options(halcast_cli PRIVATE LINKER:--gc-sections)

@@ -1,0 +1,28 @@
+// The commands, each in a file of commands/. They print their results and throw on failure.
+#pragma once
+
+#include <filesystem>
+
+#include "cli/job.hpp"
+
+namespace halcast::cli {
+
+struct RunOptions {
+  JobOptions job;
+  std::filesystem::path output_folder;  // Empty to print the results.
+};
+
+struct BenchOptions {
+  JobOptions job;
+  double seconds = 1;
+};
+
+struct InfoOptions {
+  std::filesystem::path model;  // Empty to describe the build and the machine.
+};
+
+void run_command(const RunOptions& options);
+void bench_command(const BenchOptions& options);
+void info_command(const InfoOptions& options);
+
+}  // namespace halcast::cli

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <functional>
+#include <vector>
+
+#include "cli/commands.hpp"
+#include "runtime/catalogue.hpp"
+#include "runtime/fail.hpp"
+#include "runtime/memory.hpp"
+
+namespace halcast::cli {
+namespace {
+
+constexpr size_t kMinSamples = 3;
+constexpr double kSampleSeconds = 1e-4;  // Long beside a reading of the clock.
+
+double seconds_for(const std::function<void()>& work, int64_t calls = 1) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int64_t call = 0; call < calls; ++call) work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median_seconds(const std::function<void()>& work, double budget) {
+  int64_t calls = 1;
+  while (seconds_for(work, calls) < kSampleSeconds) calls *= 2;
+  std::vector<double> samples;
+  for (double spent = 0; spent < budget || samples.size() < kMinSamples;) {
+    spent += samples.emplace_back(seconds_for(work, calls));
+  }
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2] / static_cast<double>(calls);
+}
+
+// Reads half of `bytes` and writes the other half.
+double median_copy_seconds(size_t bytes, double budget) {
+  const size_t half = bytes / 2;
+  const Buffer from = allocate(half);
+  const Buffer to = allocate(half);
+  std::memset(from.get(), 1, half);
+  return median_seconds([&] { std::memcpy(to.get(), from.get(), half); }, budget);
+}
+
+std::string time_text(double seconds) {
+  if (seconds < 1e-3) return fmt::format("{:8.2f} us", seconds * 1e6);
+  return fmt::format("{:8.2f} ms", seconds * 1e3);
+}
+
+void print_speed(std::string_view label, double seconds, size_t bytes) {
+  fmt::print("{:<10} {} {:8.2f} GB/s\n", label, time_text(seconds),
+             static_cast<double>(bytes) / seconds / 1e9);
+}
+
+void print_port(std::string_view label, std::string_view name, const TensorView& tensor) {
+  fmt::print("{:<10} {}: {}\n", label, name, text_of(tensor.dtype, tensor.shape));
+}
+
+}  // namespace
+
+void bench_command(const BenchOptions& options) {
+  const Job job = prepare_job(options.job);
+  std::vector<Tensor> outputs;
+  const double first = seconds_for([&] { outputs = job.run(); });
+  const size_t bytes = job.bytes_moved(outputs);
+
+  for (const Feed& feed : job.feeds) print_port("input", feed.name, feed.tensor);
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    print_port("output", job.session.outputs()[at].name, outputs[at].view());
+  }
+  fmt::print("{:<10} {}\n", "kernels", name_of(default_catalogue().isa));
+  fmt::print("{:<10} {}\n\n", "threads", job.session.parallel().threads);
+  outputs.clear();
+
+  fmt::print("{:<10} {}\n", "first run", time_text(first));
+  print_speed("median run", median_seconds([&] { job.run(); }, options.seconds), bytes);
+  print_speed("copy", median_copy_seconds(bytes, options.seconds / 4), bytes);
+}
+
+}  // namespace halcast::cli

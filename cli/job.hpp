@@ -1,0 +1,37 @@
+// A model with its inputs, as the command line asks for them.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/random_inputs.hpp"
+#include "halcast/session.hpp"
+
+namespace halcast::cli {
+
+struct JobOptions {
+  std::filesystem::path model;
+  std::vector<std::string> feeds;  // Each NAME=FILE.
+  Extents extents;
+  bool random = false;
+  uint64_t seed = 0;
+  bool cast = false;
+  SessionOptions session;
+};
+
+struct Job {
+  Session session;
+  std::vector<Feed> feeds;
+  std::vector<std::shared_ptr<const void>> owners;  // Of the feeds' elements.
+
+  std::vector<Tensor> run() const { return session.run(feeds); }
+  // The size of the feeds and of `outputs` together.
+  size_t bytes_moved(const std::vector<Tensor>& outputs) const;
+};
+
+Job prepare_job(const JobOptions& options);
+
+}  // namespace halcast::cli

@@ -1,0 +1,130 @@
+// The command line's grammar. CLI11 is slow to compile, so no other file includes it.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cstdio>
+#include <memory>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "cli/commands.hpp"
+
+namespace halcast::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+constexpr int kMaxThreads = 4096;
+
+std::string check_feed(const std::string& feed) {
+  return feed.find('=') == std::string::npos ? fmt::format("\"{}\" is not NAME=FILE", feed) : "";
+}
+
+Extents parse_extents(const std::vector<std::string>& settings) {
+  Extents extents;
+  for (const std::string& setting : settings) {
+    const size_t equals = setting.rfind('=');
+    const char* const end = setting.data() + setting.size();
+    int64_t extent = -1;
+    if (equals == std::string::npos ||
+        std::from_chars(setting.data() + equals + 1, end, extent).ptr != end || extent < 0) {
+      throw CLI::ValidationError(
+          "--dim", fmt::format("\"{}\" is not NAME=N, with N a whole number from 0", setting));
+    }
+    extents[setting.substr(0, equals)] = extent;
+  }
+  return extents;
+}
+
+CLI::Option* add_model(CLI::App& app, std::filesystem::path& model) {
+  return app.add_option("MODEL", model, "An ONNX model, binary or text")->type_name("");
+}
+
+void add_job_options(CLI::App& app, JobOptions& job) {
+  add_model(app, job.model)->required();
+  app.add_option("-i,--input", job.feeds, "Feed an input from a .npy or .pb file")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false)
+      ->check(check_feed);
+  app.add_flag("--random", job.random, "Make up the inputs that are not fed");
+  app.add_option("--seed", job.seed, "The seed of --random")->type_name("N");
+  app.add_option_function<std::vector<std::string>>(
+         "--dim", [&job](const auto& settings) { job.extents = parse_extents(settings); },
+         fmt::format("Set a symbolic dimension for --random (default {})", kDefaultExtent))
+      ->type_name("NAME=N")
+      ->allow_extra_args(false);
+  app.add_flag("--cast", job.cast, "Convert inputs to the model's dtypes, even with loss");
+  app.add_option("--threads", job.session.threads, "How many to use (default 0: every core)")
+      ->type_name("N")
+      ->check(CLI::Range(0, kMaxThreads).description(""));
+  app.add_option("--memory-limit", job.session.memory_limit,
+                 "Refuse a run that needs more, such as 512MiB")
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
+}
+
+void add_run_options(CLI::App& app, RunOptions& options) {
+  add_job_options(app, options.job);
+  app.add_option("-o,--output", options.output_folder, "Write each output to DIR/NAME.npy")
+      ->type_name("DIR");
+}
+
+void add_bench_options(CLI::App& app, BenchOptions& options) {
+  add_job_options(app, options.job);
+  app.add_option("--seconds", options.seconds, "How long to measure (default 1)")
+      ->type_name("S")
+      ->check(CLI::Range(0.0, 3600.0).description(""));
+}
+
+void add_info_options(CLI::App& app, InfoOptions& options) { add_model(app, options.model); }
+
+template <typename Options>
+void add_command(CLI::App& app, const char* name, const char* summary,
+                 void (*add_options)(CLI::App&, Options&), void (*command)(const Options&)) {
+  const auto options = std::make_shared<Options>();
+  CLI::App& subcommand = *app.add_subcommand(name, summary);
+  add_options(subcommand, *options);
+  subcommand.callback([=] { command(*options); });
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Runs the elementwise, gather and reduction ops of ONNX, fused.", "halcast");
+  app.set_version_flag("--version", "halcast " HALCAST_VERSION);
+  app.require_subcommand(0, 1);
+  add_command(app, "run", "Run a model, and print or save its outputs", add_run_options,
+              run_command);
+  add_command(app, "bench", "Time a model beside a copy of as many bytes", add_bench_options,
+              bench_command);
+  add_command(app, "info", "Describe this build and machine, or a model", add_info_options,
+              info_command);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kWrongUsage;
+  }
+  if (!app.get_subcommands().empty()) return 0;
+  fmt::print(stderr, "{}", app.help());
+  return kWrongUsage;
+}
+
+int report_failure(const char* message) {
+  std::fprintf(stderr, "halcast: %s\n", message);
+  return kFailure;
+}
+
+}  // namespace
+}  // namespace halcast::cli
+
+int main(int argc, char** argv) {
+  using halcast::cli::report_failure;
+  try {
+    const int status = halcast::cli::dispatch(argc, argv);
+    return std::fflush(stdout) == 0 ? status : report_failure("cannot write to standard output");
+  } catch (const std::bad_alloc&) {
+    return report_failure("out of memory");
+  } catch (const std::exception& error) {
+    return report_failure(error.what());
+  }
+}

@@ -1,0 +1,3 @@
+if(TARGET halcast_commands)
+  halcast_add_tests(cli halcast_commands)
+endif()
