@@ -52,7 +52,7 @@ struct Value {
   std::string name;  // For messages; it may be empty or repeated.
   std::optional<Tensor> constant;
   Type type;
-  std::optional<Opaque> initializer;  // Set if the value is a constant that no Tensor can hold.
+  std::optional<Opaque> initializer;  // Of a constant that is sparse, or of a foreign dtype.
 };
 
 // An input or an output. Outputs may refer to inputs, to constants and to the same value.

@@ -53,7 +53,7 @@ std::vector<std::string> list_unsupported(const Graph& graph) {
     if (!type.foreign.empty()) found.insert("type " + type.foreign);
   };
   const auto check_value = [&](ValueId id) {
-    if (id == kAbsent || !graph.values[id].initializer) return;
+    if (id == kAbsent || graph.constant(id) || !graph.values[id].initializer) return;
     const std::string& type = graph.values[id].type.foreign;
     found.insert(type.empty() ? "an initializer of an unsupported type" : "type " + type);
   };

@@ -3,6 +3,7 @@
 
 #include "graph/lower/arrays.hpp"
 #include "graph/lower/rule.hpp"
+#include "graph/slicing.hpp"
 
 namespace halcast::lower {
 namespace {
@@ -81,15 +82,8 @@ Array repeat(const Call& call) {
 // Bounds count from the end if negative and are clamped, so that any int64 is safe.
 Array slice_between(const Array& x, int64_t axis, int64_t start, int64_t end, int64_t step) {
   if (step == 0) fail(ErrorKind::Invalid, "the step on axis ", axis, " is 0");
-  const int64_t extent = x.shape[axis];
-  if (extent == 0) return x;
-  const int64_t back = step < 0 ? 1 : 0;
-  step = std::clamp(step, -extent, extent);
-  start = std::clamp<int64_t>(start < 0 ? start + extent : start, 0, extent - back);
-  end = std::clamp(end < 0 ? end + extent : end, -back, extent - back);
-  const int64_t distance = step < 0 ? start - end : end - start;
-  if (distance <= 0) return slice(x, axis, 0, 0);
-  return slice(x, axis, start, (distance - 1) / std::abs(step) + 1, step);
+  const Stretch stretch = clamp_slice(x.shape[axis], start, end, step);
+  return slice(x, axis, stretch.start, stretch.count, stretch.step);
 }
 
 Array slice_axes(const Call& call) {

@@ -1,0 +1,20 @@
+// Fills in a table of facts, by ValueId, from rules, declarations and foreign inference.
+#pragma once
+
+#include <span>
+
+#include "graph/graph.hpp"
+#include "graph/passes/pipeline.hpp"
+#include "graph/symbolic/infer.hpp"
+
+namespace halcast::passes {
+
+symbolic::Facts declared_facts(const Type& type, symbolic::Symbols& symbols, bool trust_names);
+
+void infer_outputs(const Graph& graph, const Node& node, const ForeignInference& infer_foreign,
+                   symbolic::Symbols& symbols, std::span<symbolic::Facts> facts);
+
+// Gives the outputs of an If what both of its branches agree on.
+void join_branches(const Node& node, symbolic::Symbols& symbols, std::span<symbolic::Facts> facts);
+
+}  // namespace halcast::passes

@@ -1,0 +1,45 @@
+#include <algorithm>
+#include <array>
+
+#include "graph/passes/passes.hpp"
+#include "graph/passes/reshapes.hpp"
+#include "graph/symbolic/rules.hpp"
+
+namespace halcast::passes {
+namespace {
+
+// For a node whose input and output have the same known shape.
+bool keeps_order(Rewriter& rewriter, const Node& node) {
+  const symbolic::Site site = rewriter.site(node);
+  if (node.is("Transpose")) {
+    return std::ranges::is_sorted(symbolic::permutation_of(node, site.shape().size()));
+  }
+  if (node.is("Slice")) {
+    const auto slices = symbolic::slices_of(site);
+    return slices && std::ranges::all_of(*slices, [](const auto& one) { return one.step == 1; });
+  }
+  if (node.is("Expand")) {
+    const auto& target = site.input(1).elements;
+    return target && symbolic::covers(rewriter.symbols(), std::array{&site.shape()}, *target);
+  }
+  return matches(node, "Concat", 1) || is_sure_reshape(rewriter, node);
+}
+
+bool is_no_op(Rewriter& rewriter, const Node& node) {
+  if (matches(node, "Identity", 1)) return true;
+  const symbolic::Facts& input = rewriter.facts(node.input(0));
+  const symbolic::Facts& output = rewriter.facts(node.outputs[0]);
+  if (matches(node, "Cast", 1)) return input.dtype && input.dtype == output.dtype;
+  return input.shape && input.shape == output.shape && keeps_order(rewriter, node);
+}
+
+}  // namespace
+
+// Identity(x), a Cast to the same dtype and a view that changes nothing -> x.
+bool remove_no_ops(Rewriter& rewriter, Node& node) {
+  if (node.outputs.size() != 1 || !is_no_op(rewriter, node)) return false;
+  rewriter.replace(node, {node.inputs[0]});
+  return true;
+}
+
+}  // namespace halcast::passes

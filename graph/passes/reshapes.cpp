@@ -1,0 +1,58 @@
+#include "graph/passes/reshapes.hpp"
+
+#include <algorithm>
+
+#include "graph/constants.hpp"
+
+namespace halcast::passes {
+namespace {
+
+using symbolic::Expr;
+using symbolic::Exprs;
+using symbolic::Symbols;
+
+bool is_positive_constant(Expr extent) { return extent.is_constant() && extent.offset > 0; }
+
+std::optional<Dims> constant_target(Symbols& symbols, const Exprs& from, const Exprs& to) {
+  // A -1 is an error beside an extent of 0, so all the others must be known not to be that.
+  const bool may_infer = std::ranges::count_if(to, is_positive_constant) == std::ssize(to) - 1 &&
+                         symbols.product(from) == symbols.product(to);
+  Dims target;
+  for (const Expr& extent : to) {
+    if (is_positive_constant(extent)) {
+      target.push_back(extent.offset);
+    } else if (target.size() < from.size() && from[target.size()] == extent) {
+      target.push_back(0);
+    } else if (may_infer) {
+      target.push_back(-1);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return target;
+}
+
+}  // namespace
+
+bool is_sure_reshape(Rewriter& rewriter, const Node& node) {
+  if (!node.is("Reshape") && !node.is("Flatten") && !node.is("Squeeze") && !node.is("Unsqueeze")) {
+    return false;
+  }
+  const auto& from = rewriter.facts(node.input(0)).shape;
+  const auto& to = rewriter.facts(node.output(0)).shape;
+  return node.outputs.size() == 1 && from && to &&
+         rewriter.symbols().product(*from) == rewriter.symbols().product(*to);
+}
+
+bool become_reshape(Rewriter& rewriter, Node& node, ValueId source, const Exprs& shape) {
+  const auto& from = rewriter.facts(source).shape;
+  if (!from || rewriter.graph().opset < 5) return false;
+  const std::optional<Dims> target = constant_target(rewriter.symbols(), *from, shape);
+  if (!target) return false;
+  node.op_type = "Reshape";
+  node.inputs = {source, rewriter.add_constant(int64_list(*target), "shape")};
+  node.attributes.clear();
+  return true;
+}
+
+}  // namespace halcast::passes

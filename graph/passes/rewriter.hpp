@@ -1,0 +1,89 @@
+// One sweep over a graph, in order: each node's outputs are inferred, then each pass sees the node.
+// A pass therefore finds everything before its node already simplified.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "graph/passes/pipeline.hpp"
+#include "graph/symbolic/infer.hpp"
+
+namespace halcast::passes {
+
+class Rewriter;
+
+// A pass may edit its node, if the outputs keep their values, or replace those. It returns whether
+// it did. It may throw Error before it has changed anything, which leaves the node as it is.
+struct Pass {
+  std::string_view name;
+  bool (*apply)(Rewriter&, Node&);
+};
+
+class Rewriter {
+ public:
+  Rewriter(Graph& graph, const SimplifyOptions& options, std::span<const Pass> passes);
+
+  RewriteCounts run();
+
+  const Graph& graph() const { return graph_; }
+  const SimplifyOptions& options() const { return options_; }
+  symbolic::Symbols& symbols() { return symbols_; }
+
+  // add_constant invalidates these two results, and those of graph().constant().
+  const symbolic::Facts& facts(ValueId id) const;
+  symbolic::Site site(const Node& node) { return {node, graph_.opset, facts_, symbols_}; }
+
+  // Null for an input, a constant or kAbsent.
+  const Node* producer(ValueId id) const { return id == kAbsent ? nullptr : uses_[id].producer; }
+  // Whether anything but the current node may read the value.
+  bool has_other_readers(ValueId id) const { return uses_[id].readers > 0; }
+  // The earlier nodes with the same op and inputs, whose outputs the current node can see.
+  std::vector<const Node*> look_alikes(const Node& node) const;
+
+  // Gives an existing constant if there is an identical one.
+  ValueId add_constant(Tensor tensor, std::string name = {});
+  // Removes the node. Whatever reads its outputs reads `values` instead.
+  void replace(Node& node, const ValueIds& values);
+  // The same with the outputs of `body`, whose nodes take the node's place.
+  void replace(Node& node, Block body);
+
+ private:
+  struct Use {
+    ValueId replacement = kAbsent;
+    int64_t readers = 0;
+    const Node* producer = nullptr;
+  };
+
+  // A block that is being rewritten.
+  struct Frame {
+    std::deque<Node> nodes;
+    std::unordered_multimap<size_t, const Node*> by_hash;
+  };
+
+  void count_readers(const Block& block);
+  ValueId intern_constant(ValueId id);
+  void redirect(ValueId from, ValueId to);
+  ValueId resolve(ValueId id) const;
+
+  void rewrite_block(Block& block);
+  void rewrite_node(Node node);
+  void apply_passes(Node& node);
+  void keep(Node node);
+
+  Graph& graph_;
+  const SimplifyOptions& options_;
+  std::span<const Pass> passes_;
+  symbolic::Symbols symbols_;
+  std::vector<symbolic::Facts> facts_;  // By ValueId, as uses_.
+  std::vector<Use> uses_;
+  std::unordered_map<size_t, ValueId> constants_by_hash_;
+  std::deque<Frame> frames_;
+  RewriteCounts counts_;
+};
+
+}  // namespace halcast::passes
