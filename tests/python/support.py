@@ -34,6 +34,18 @@ def op_types(proto):
     return [node.op_type for node in proto.graph.node]
 
 
+def check(graph, feeds, expected, ops=None, opset=21):
+    """Asserts what a graph computes before and after optimisation, and which `ops` are left."""
+    original = model(graph, opset)
+    result = optimized(original)
+    if ops is not None:
+        assert op_types(result) == ops
+    for proto in (original, result):
+        outputs = halcast.Session(proto.SerializeToString()).run(None, feeds)
+        for got, want in zip(outputs, expected, strict=True):
+            assert_same(got, want)
+
+
 def ramp(*shape, dtype=np.float32):
     """Returns 0, 1, 2, ... in the given shape."""
     return np.arange(np.prod(shape, dtype=np.int64)).astype(dtype).reshape(shape)
