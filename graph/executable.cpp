@@ -63,7 +63,7 @@ SharedPlan Executable::plan(const Call& call) const {
   return bound;
 }
 
-SharedPlan Executable::look_up(const Call& call, bool quick_only) const {
+SharedPlan Executable::look_up(const Call& call, bool quick_only) const try {
   PlanKey key;
   write_first_key(call, key);
   SharedPlan bound = cache_.find(key);
@@ -73,6 +73,8 @@ SharedPlan Executable::look_up(const Call& call, bool quick_only) const {
     bound = cache_.find(key);
   }
   return bound;
+} catch (const FaultError& fault) {
+  throw name_fault(graph_, fault);
 }
 
 // Only a call that passed the checks here has its key in the cache, so a hit needs none.
@@ -105,12 +107,12 @@ const void* Executable::run_probe(const BoundPlan& probe, const Call& call, Plan
   key.push_back(probe.probe_id);
   key.resize(1 + (probe.outputs[0].bytes + sizeof(int64_t) - 1) / sizeof(int64_t));
   void* const result = key.data() + 1;
-  run(probe, call, {&result, 1});
+  run_plan(probe.plan, call, {&result, 1});
   return result;
 }
 
-void Executable::run(const BoundPlan& bound, const Call& call,
-                     std::span<void* const> outputs) const {
+void Executable::run_plan(const Plan& plan, const Call& call,
+                          std::span<void* const> outputs) const {
   SmallVector<const void*, 16> inputs;
   for (const TensorView* input : call.inputs) {
     if (input != nullptr && input->data == nullptr && element_count(input->shape) > 0) {
@@ -118,11 +120,14 @@ void Executable::run(const BoundPlan& bound, const Call& call,
     }
     inputs.push_back(input != nullptr ? input->data : nullptr);
   }
-  try {
-    halcast::run(bound.plan, inputs, outputs, call.parallel);
-  } catch (const FaultError& fault) {
-    throw name_fault(graph_, fault);
-  }
+  halcast::run(plan, inputs, outputs, call.parallel);
+}
+
+void Executable::run(const BoundPlan& bound, const Call& call, std::span<void* const> outputs) const
+    try {
+  run_plan(bound.plan, call, outputs);
+} catch (const FaultError& fault) {
+  throw name_fault(graph_, fault);
 }
 
 void Executable::run(const Call& call, const OutputAllocator& allocate) const {

@@ -50,6 +50,8 @@ class Executable {
  private:
   SharedPlan look_up(const Call& call, bool quick_only) const;
   SharedPlan make(const Call& call) const;
+  // Leaves naming a fault's node to the caller.
+  void run_plan(const Plan& plan, const Call& call, std::span<void* const> outputs) const;
   // Sets `key` to the next one, and returns where in it the probe's result lies.
   const void* run_probe(const BoundPlan& probe, const Call& call, PlanKey& key) const;
 
