@@ -143,14 +143,13 @@ class Exporter {
     }
   }
 
-  // Each output of a subgraph must be a value of its own that the subgraph defines.
+  // Each output of a subgraph must be a value of its own, made by one of its nodes.
   void write_subgraph(const Block& block, onnx::GraphProto& proto) {
     proto.ParseFromString(block.opaque.fields);
     for (const Port& port : block.outputs) output_values_.insert(port.value);
     write_body(block, proto);
 
     std::unordered_set<ValueId> local;
-    for (const Port& port : block.inputs) local.insert(port.value);
     for (const Node& node : block.nodes) local.insert(node.outputs.begin(), node.outputs.end());
     for (const Port& port : block.outputs) {
       std::string name = use(port.value);

@@ -69,7 +69,8 @@ ForeignInference onnx_inference(const onnx::ModelProto& model) {
     bool has_subgraph = false;
     for_each_subgraph(node, [&](const Block&) { has_subgraph = true; });
     const auto opset = opsets.find(node.domain);
-    if (has_subgraph || opset == opsets.end()) return {};
+    // ONNX infers STFT as if `onesided` were 0 by default, but it is 1.
+    if (has_subgraph || node.is("STFT") || opset == opsets.end()) return {};
     try {
       const auto* schema = onnx::OpSchemaRegistry::Schema(node.op_type, opset->second, node.domain);
       return schema != nullptr ? infer_with(*schema, graph, node, inputs) : std::vector<Type>();

@@ -132,7 +132,10 @@ def test_a_loop_body_is_simplified_and_keeps_what_it_captures():
     }"""
     result = optimized(model(graph))
     assert op_types(result) == ["Neg", "Loop"]
-    assert [node.op_type for node in result.graph.node[1].attribute[0].g.node] == ["Sum"]
+    assert [node.op_type for node in result.graph.node[1].attribute[0].g.node] == [
+        "Sum",
+        "Identity",
+    ]
 
 
 def test_what_halcast_does_not_know_passes_through():
