@@ -29,13 +29,16 @@ block(SCOPE_FOR VARIABLES)
   file(GLOB old ${package}/defs/*/old.cc)
   file(GLOB shared ${package}/defs/*/utils.cc)
 
-  add_library(onnx_library STATIC ${messages} ${support} ${current} ${old} ${shared})
+  add_library(onnx_library STATIC ${messages} ${support} ${current} ${old} ${shared}
+                                  ${package}/inliner/inliner.cc)
   target_include_directories(onnx_library SYSTEM PUBLIC $<BUILD_INTERFACE:${root}>
                                                         $<BUILD_INTERFACE:${generated}>)
   target_compile_definitions(onnx_library PUBLIC ONNX_ML=1 ONNX_NAMESPACE=onnx ONNX_USE_LITE_PROTO=1
                                                  __ONNX_NO_DOC_STRINGS)
   target_compile_options(onnx_library PRIVATE -O1 -w -ffunction-sections -fdata-sections)
   target_link_libraries(onnx_library PUBLIC protobuf::libprotobuf-lite)
+  # Schemas use the inliner's renaming alone; the rest of it calls the version converter.
+  target_link_options(onnx_library INTERFACE LINKER:--gc-sections)
 
   # Most of each file's compile time goes to the headers that they all share.
   set_target_properties(onnx_library PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
