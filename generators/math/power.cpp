@@ -1,0 +1,90 @@
+// pow(x, y), as the exponential of y times a logarithm of more than the type's precision.
+#include <algorithm>
+
+#include "generators/control.hpp"
+#include "generators/math/math.hpp"
+#include "generators/math/primitives.hpp"
+
+namespace halcast::gen::math {
+namespace {
+
+// a^y for a positive finite float32. The product y log2(a) needs 33 bits, so it is a float64.
+Value pow_float32(Value a, Value y) {
+  const auto [exponent, m] = factor_normal(convert(DType::Float64, a));
+  const Value s = (m - 1) / (m + 1);
+  const Value logarithm = mul_add(s, polynomial(s * s, kPowLog2), exponent);
+  const Value power = convert(DType::Float64, y);
+  const Value whole = round_product(power, logarithm, rounder(power)).whole;
+  return exp2(convert(DType::Float32, whole),
+              convert(DType::Float32, mul_add(power, logarithm, -whole)));
+}
+
+// The logarithm of a positive finite float64, to about 64 bits: log(m) = 2 atanh(s), in which the
+// terms in s and s^3 are kept in two floats each.
+Sum long_log(Value a) {
+  const auto [exponent, m] = factor(a);
+  const Value f = m - 1;
+  const Value s = f / (m + 1);
+  const Sum sf = exact_product(s, f);
+  const Value twice_s_low = (mul_add(s, -2, f) - sf.high - sf.low) * (1 - s);
+
+  const auto two_thirds = pick(kTwoThirds, a);
+  const Sum z = exact_product(s, s);
+  const Sum cube = exact_product(z.high, s);
+  const Sum cubic = exact_product(cube.high, like(a, two_thirds[0]));
+  Value rest = mul_add(z.low, s, cube.low) * two_thirds[0] + cubic.low;
+  rest = mul_add(twice_s_low, mul_add(z.high, z.high + 1, 1), rest);
+  rest = mul_add(cube.high, mul_add(z.high, polynomial(z.high, kPowLog), two_thirds[1]), rest);
+
+  const auto parts = pick(kLn2, a);
+  const Sum first = exact_sum(exponent * parts[0], s + s);
+  const Sum second = exact_sum(first.high, cubic.high);
+  return exact_sum(second.high, mul_add(exponent, parts[1], first.low + second.low) + rest);
+}
+
+// a^y for a positive finite float64.
+Value pow_float64(Value a, Value y) {
+  const Sum logarithm = long_log(a);
+  const Sum product = exact_product(y, logarithm.high);
+  const Value low = mul_add(y, logarithm.low, product.low);
+  return exp(Sum{product.high, select(abs(product.high) < 1024, low, 0)});
+}
+
+// a^y, where a is +0, infinity or NaN. On those, this subtraction of bits is the reciprocal.
+Value pow_of_edge(Value a, Value y) {
+  const Value reciprocal = from_bits(as_unsigned(like(a, kInfinity)) - as_unsigned(a));
+  return select(y > 0, a, select(y < 0, reciprocal, y + 1));
+}
+
+// a^y for a finite a that has no sign, unless a is 1 and y is NaN.
+Value pow_of_magnitude(Value a, Value y) {
+  // From here on, the power of any base but 1 is out of range.
+  const double limit = is_float64(a) ? 0x1p64 : 0x1p32;
+  const Value bounded = clamp(y, -limit, limit);
+  const Value result = is_float64(a) ? pow_float64(a, bounded) : pow_float32(a, bounded);
+  return select(a == 0, pow_of_edge(like(a, 0), y), result);
+}
+
+// x^y for all arguments, given pow_of_magnitude(|x|, y).
+Value with_special_cases(Value x, Value y, Value magnitude) {
+  const Value integer = floor(y) == y;
+  const Value odd = integer && floor(y * 0.5) != y * 0.5;
+  Value result = select(x < 0 && !integer, kNaN, magnitude);
+  result = select(abs(x) < kInfinity, result, pow_of_edge(abs(x), y));
+  result = result ^ (x & select(odd, like(x, -0.0), 0));
+  return select(y == 2, x * x, select(x == 1, 1, result));
+}
+
+}  // namespace
+
+Value pow(Value x, Value y) {
+  const auto square = [&] { return broadcast(x * x, std::max(x.lanes(), y.lanes())); };
+  return branch(all(y == 2), square, [&] {
+    const Value magnitude = pow_of_magnitude(abs(x), y);
+    const Value signed_or_not_finite = as_unsigned(x) >= as_unsigned(like(x, kInfinity));
+    return patch_rare_lanes(signed_or_not_finite || (y == 2 || is_nan(y)), magnitude,
+                            [&] { return with_special_cases(x, y, magnitude); });
+  });
+}
+
+}  // namespace halcast::gen::math
