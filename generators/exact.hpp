@@ -94,6 +94,7 @@ inline Value fast_min(Value a, Value b) { return select(a < b, a, b); }
 inline Value fast_max(Value a, Value b) { return select(b < a, a, b); }
 
 inline Value is_nan(Value a) { return a != a; }  // NOLINT(misc-redundant-expression)
+Value bit_width(Value a);                        // As std::bit_width.
 Value abs(Value a);
 Value copysign(Value magnitude, Value sign);
 Value round(Value a);  // Ties go to even.
@@ -112,8 +113,8 @@ Value shuffle(const Values& parts, const std::vector<int>& picks);
 Value slice(Value a, int first, int lanes);
 Value concat(const Values& parts);
 
-// Scalars that tell about the lanes of a mask.
-Value any(Value mask);
+Value union_of_lanes(Value a);  // Their bitwise or, as a scalar.
+inline Value any(Value mask) { return union_of_lanes(mask); }
 inline Value all(Value mask) { return !any(!mask); }
 
 // Calls an LLVM intrinsic on whole vectors. Arguments are passed as they are, so none is a literal.

@@ -1,8 +1,11 @@
 // Tables of prebuilt kernels, one for each instruction set, and the choice among them.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "runtime/kernel.hpp"
@@ -12,9 +15,29 @@ namespace halcast {
 
 enum class Isa : uint8_t { Sse41, Avx2, Avx512, Neon };
 
-// As HALCAST_ISA spells it.
-std::string_view name_of(Isa isa);
+// As HALCAST_ISA spells them.
+inline constexpr std::array<std::string_view, 4> kIsaNames = {"sse41", "avx2", "avx512", "neon"};
+
+constexpr std::string_view name_of(Isa isa) { return kIsaNames[static_cast<size_t>(isa)]; }
 bool cpu_supports(Isa isa);
+
+// What the kernel does, without its dtypes: "add", "reduce_add", "transpose".
+inline std::string name_of(KernelKey key) {
+  constexpr std::array kKinds = {"",     "reduce_",      "count",      "gather",    "copy_rows",
+                                 "fill", "deinterleave", "interleave", "transpose", "copy_any"};
+  return std::string(kKinds[static_cast<size_t>(key.kind)])
+      .append(key.kind <= KernelKind::Reduce ? info_of(key.op).name : "");
+}
+
+// Where the search for a key starts.
+constexpr size_t hash_of(KernelKey key) {
+  uint64_t bits = static_cast<uint8_t>(key.variant);
+  bits = bits << 8 | static_cast<uint8_t>(key.result);
+  bits = bits << 8 | static_cast<uint8_t>(key.dtype);
+  bits = bits << 8 | static_cast<uint8_t>(key.op);
+  bits = bits << 8 | static_cast<uint8_t>(key.kind);
+  return bits * 0x9e3779b97f4a7c15 >> 40;
+}
 
 // A generated table, constant-initialised.
 struct Catalogue {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "generators/backend/builder.hpp"
+#include "runtime/fail.hpp"
 
 namespace halcast::gen {
 namespace {
@@ -50,24 +51,33 @@ Halide::OutputFileType file_type_of(const std::filesystem::path& path) {
   return Halide::OutputFileType::object;
 }
 
+// Halide's errors are not std::exceptions.
+[[noreturn]] void rethrow(const Halide::Error& error) {
+  fail(ErrorKind::Unsupported, "Halide cannot compile a kernel: ", error.what());
+}
+
 }  // namespace
 
 void compile_to_file(std::span<const KernelDefinition> kernels, Isa isa,
-                     const std::filesystem::path& path) {
+                     const std::filesystem::path& path) try {
   Halide::Module module = empty_module(target_of(isa));
   for (const KernelDefinition& kernel : kernels) {
     module.append(lower(kernel, isa, Halide::LinkageType::External));
   }
   module.compile({{file_type_of(path), path.string()}});
+} catch (const Halide::Error& error) {
+  rethrow(error);
 }
 
-LoadedKernel compile_and_load(const KernelDefinition& definition, Isa isa) {
+LoadedKernel compile_and_load(const KernelDefinition& definition, Isa isa) try {
   Halide::Module module = empty_module(target_of(isa).with_feature(Halide::Target::JIT));
   // Halide's loader insists on the wrapper that takes an array of arguments.
   const ir::LoweredFunc function = lower(definition, isa, Halide::LinkageType::ExternalPlusArgv);
   module.append(function);
   const auto code = std::make_shared<ir::JITModule>(module, function);
   return {reinterpret_cast<Kernel>(code->main_function()), code};
+} catch (const Halide::Error& error) {
+  rethrow(error);
 }
 
 }  // namespace halcast::gen

@@ -136,9 +136,10 @@ Value select(Value mask, Value if_true, Value if_false) {
   Pair pair(if_true, if_false);
   pair.lanes = std::max(pair.lanes, mask.lanes());
   mask = Builder::typed(mask, DType::Bool);
-  return builder().bind_pure(pair.dtype(),
-                             ir::Select::make(builder().expr_of(mask), pair.expr(0), pair.expr(1)),
-                             {mask, pair.values[0], pair.values[1]});
+  return builder().bind_pure(
+      pair.dtype(),
+      ir::Select::make(builder().expr_of(mask, pair.lanes), pair.expr(0), pair.expr(1)),
+      {mask, pair.values[0], pair.values[1]});
 }
 
 Value convert(DType dtype, Value a) {
@@ -152,6 +153,12 @@ Value bit_cast(DType dtype, Value a) {
   if (a.dtype() == dtype) return a;
   return builder().bind_pure(
       dtype, ir::Reinterpret::make(type_of(dtype, a.lanes()), builder().expr_of(a)), {a});
+}
+
+Value bit_width(Value a) {
+  const Value zero_is_poison = constant(DType::Bool, 0);
+  return a.bits() - intrinsic("llvm.ctlz" + suffix_of(a.dtype(), a.lanes()), a.dtype(), a.lanes(),
+                              {a, zero_is_poison});
 }
 
 Value abs(Value a) {
@@ -205,10 +212,9 @@ Value concat(const Values& parts) {
   return builder().bind_pure(parts[0].dtype(), ir::Shuffle::make_concat(exprs_of(parts)), parts);
 }
 
-Value any(Value mask) {
-  if (mask.lanes() == 1) return mask;
-  return intrinsic("llvm.vector.reduce.or" + suffix_of(DType::Bool, mask.lanes()), DType::Bool, 1,
-                   {mask});
+Value union_of_lanes(Value a) {
+  if (a.lanes() == 1) return a;
+  return intrinsic("llvm.vector.reduce.or" + suffix_of(a.dtype(), a.lanes()), a.dtype(), 1, {a});
 }
 
 Value intrinsic(const std::string& name, DType dtype, int lanes, const Values& arguments) {

@@ -1,0 +1,105 @@
+#include "generators/catalogue/contents.hpp"
+
+#include <vector>
+
+#include "generators/schedule/copies.hpp"
+#include "generators/schedule/program_kernel.hpp"
+#include "runtime/fail.hpp"
+
+namespace halcast::gen {
+namespace {
+
+using Kind = Instruction::Kind;
+
+void add_op_keys(const OpInfo& info, DType dtype, DTypeSet dtypes, std::set<KernelKey>& keys) {
+  if (!contains(info.dtypes, dtype)) return;
+  if (info.op == Op::Cast) {
+    for (const DTypeInfo& to : kDTypes) {
+      if (to.dtype != dtype && contains(dtypes, to.dtype))
+        keys.insert(map_key(Op::Cast, dtype, to.dtype, 0));
+    }
+    return;
+  }
+  const DType working = has_trait(info.op, kCostly) ? widened(dtype) : dtype;
+  for (unsigned uniform = 0; uniform + 1 < 1U << info.arity; ++uniform) {
+    keys.insert(map_key(info.op, working, working, uniform));
+  }
+  if (has_trait(info.op, kReduces)) keys.insert(reduce_key(info.op, widened(dtype)));
+}
+
+void add_move_keys(int size, std::set<KernelKey>& keys) {
+  using enum KernelKind;
+  for (const GatherForm form : {GatherForm::Rows, GatherForm::Elements, GatherForm::Any}) {
+    keys.insert(gather_key(size, form));
+  }
+  for (const KernelKind kind : {CopyRows, Fill, Transpose, CopyAny})
+    keys.insert(copy_key(kind, size));
+  keys.insert(copy_key(Deinterleave, size, -1));
+  for (int step = 2; step <= kMaxStep; ++step) {
+    keys.insert({copy_key(Deinterleave, size, step), copy_key(Interleave, size, step)});
+  }
+}
+
+Instruction load_of(uint16_t port, DType dtype) {
+  return {Kind::Load, Op::Add, dtype, dtype, port};
+}
+
+Program map_program(KernelKey key) {
+  Program program;
+  const uint16_t arity = info_of(key.op).arity;
+  for (uint16_t at = 0; at < arity; ++at) {
+    const DType dtype = operand_dtype(key.op, key.dtype, at);
+    program.inputs.push_back({dtype, (key.variant >> at & 1) != 0 ? kUniform : kDense});
+    program.instructions.push_back(load_of(at, dtype));
+  }
+  program.instructions.push_back({Kind::Map, key.op, key.dtype, key.result, 0, {0, 1, 2}});
+  program.outputs.push_back({arity, std::nullopt, key.result});
+  return program;
+}
+
+Program gather_program(DType dtype, GatherForm form) {
+  const Step table = form == GatherForm::Rows  ? kDense
+                     : form == GatherForm::Any ? kAnyStep
+                                               : kUniform;
+  return {{{dtype, table}, {DType::Int64, form == GatherForm::Rows ? kUniform : kDense}},
+          {load_of(1, DType::Int64), {Kind::Gather, Op::Add, dtype, dtype, 0, {0}}},
+          {{1, std::nullopt, dtype}}};
+}
+
+Program program_of(KernelKey key) {
+  const DType dtype = key.dtype;
+  switch (key.kind) {
+    case KernelKind::Map: return map_program(key);
+    case KernelKind::Reduce: return {{{dtype, kDense}}, {load_of(0, dtype)}, {{0, key.op, dtype}}};
+    case KernelKind::Gather: return gather_program(dtype, static_cast<GatherForm>(key.variant));
+    default:
+      return {
+          {{dtype, kAnyStep}}, {{Kind::Count, Op::Add, dtype, dtype}}, {{0, std::nullopt, dtype}}};
+  }
+}
+
+}  // namespace
+
+std::set<KernelKey> catalogue_keys(const std::set<Op>& ops, DTypeSet dtypes) {
+  std::set<KernelKey> keys = {count_key()};
+  for (const DTypeInfo& type : kDTypes) {
+    if (!contains(dtypes, type.dtype)) continue;
+    for (const Op op : ops) add_op_keys(info_of(op), type.dtype, dtypes, keys);
+    add_move_keys(type.size, keys);
+  }
+  return keys;
+}
+
+std::string symbol_of(KernelKey key, Isa isa) {
+  return text_of("halcast_", name_of(isa), "_", name_of(key), "_", key.dtype,
+                 key.op == Op::Cast ? text_of("_", key.result) : "", "_",
+                 key.variant < 0 ? "back" : to_text(key.variant));
+}
+
+KernelDefinition define_kernel(KernelKey key, Isa isa) {
+  if (key.kind < KernelKind::CopyRows) return define_kernel(symbol_of(key, isa), program_of(key));
+  return {symbol_of(key, isa),
+          [key](const KernelArguments& arguments) { emit_copy(key, arguments); }};
+}
+
+}  // namespace halcast::gen

@@ -1,0 +1,15 @@
+// Writes the C++ source of the catalogues.
+#pragma once
+
+#include <ostream>
+#include <set>
+#include <span>
+
+#include "runtime/catalogue.hpp"
+
+namespace halcast::gen {
+
+// Defines a Catalogue of `keys` for each of `isas`, and built_catalogues().
+void write_tables(std::ostream& out, const std::set<KernelKey>& keys, std::span<const Isa> isas);
+
+}  // namespace halcast::gen

@@ -1,0 +1,33 @@
+// Reduces one row, as its spans go by.
+#pragma once
+
+#include "generators/control.hpp"
+#include "generators/schedule/loops.hpp"
+#include "runtime/ops.hpp"
+
+namespace halcast::gen {
+
+// Whether the order matters, in which case a Reduction must have kReduceLanes lanes.
+constexpr bool is_ordered(Op op, DType dtype) {
+  return is_float(dtype) && (op == Op::Add || op == Op::Mul);
+}
+
+class Reduction {
+ public:
+  // Spans are scalars, or have a multiple of `lanes`.
+  Reduction(Op op, DType dtype, int lanes);
+
+  void take(Value value, const Span& span) const;
+  Value result() const;
+
+ private:
+  Value combine(Value a, Value b) const;
+  Value fold(Value value, int lanes) const;
+
+  Op op_;
+  DType dtype_;
+  int lanes_;
+  Local partial_;
+};
+
+}  // namespace halcast::gen

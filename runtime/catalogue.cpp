@@ -1,0 +1,82 @@
+#include "runtime/catalogue.hpp"
+
+#include <cstdlib>
+#include <string>
+
+#include "runtime/fail.hpp"
+
+namespace halcast {
+namespace {
+
+[[noreturn, gnu::cold, gnu::noinline]] void fail_to_find(KernelKey key) {
+  fail(ErrorKind::Unsupported, "this build has no kernel for ", name_of(key), " on ", key.dtype,
+       key.op == Op::Cast ? text_of(" to ", key.result) : "",
+       "; build halcast with it in HALCAST_OPS and HALCAST_DTYPES");
+}
+
+std::string names_of(std::span<const Catalogue* const> catalogues) {
+  std::string names;
+  for (const Catalogue* catalogue : catalogues) {
+    names += text_of(names.empty() ? "" : ", ", name_of(catalogue->isa));
+  }
+  return names;
+}
+
+const Catalogue& named_catalogue(std::span<const Catalogue* const> catalogues,
+                                 std::string_view name) {
+  for (const Catalogue* catalogue : catalogues) {
+    if (name_of(catalogue->isa) != name) continue;
+    if (cpu_supports(catalogue->isa)) return *catalogue;
+    fail(ErrorKind::Unsupported, "HALCAST_ISA is ", name, ", which this CPU lacks; unset it");
+  }
+  fail(ErrorKind::Unsupported, "HALCAST_ISA is \"", name, "\", but this build has only ",
+       names_of(catalogues), "; name one of those, or unset it");
+}
+
+}  // namespace
+
+bool cpu_supports(Isa isa) {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  // Halide's AVX2 target is Haswell. Any CPU with these has its F16C, LZCNT and MOVBE too.
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  switch (isa) {
+    case Isa::Sse41: return __builtin_cpu_supports("sse4.1");
+    case Isa::Avx2: return avx2;
+    case Isa::Avx512:
+      return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
+             __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+             __builtin_cpu_supports("avx512dq");
+    default: return false;
+  }
+#else
+  return isa == Isa::Neon;
+#endif
+}
+
+Kernel Catalogue::find(KernelKey key) const {
+  for (size_t slot = hash_of(key);; ++slot) {
+    const Entry& entry = slots[slot & (slots.size() - 1)];
+    if (entry.kernel == nullptr) fail_to_find(key);
+    if (entry.key == key) return entry.kernel;
+  }
+}
+
+const Catalogue& choose_catalogue(std::span<const Catalogue* const> catalogues) {
+  const char* const name = std::getenv("HALCAST_ISA");
+  if (name != nullptr && *name != '\0') return named_catalogue(catalogues, name);
+
+  const Catalogue* best = nullptr;
+  for (const Catalogue* catalogue : catalogues) {
+    if (cpu_supports(catalogue->isa) && (best == nullptr || catalogue->isa > best->isa))
+      best = catalogue;
+  }
+  if (best == nullptr) {
+    fail(ErrorKind::Unsupported, "this CPU has none of the instruction sets in this build (",
+         names_of(catalogues), "); build halcast with another in HALCAST_ISAS");
+  }
+  return *best;
+}
+
+}  // namespace halcast
