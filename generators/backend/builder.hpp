@@ -52,7 +52,8 @@ class Builder {
   enum class ScopeKind : uint8_t { Loop, Branch };
   ir::Stmt collect(ScopeKind kind, const std::function<void()>& body);
 
-  std::string fresh_name() { return "t" + std::to_string(names_++); }
+  // Halide names its own temporaries with a letter and a number, and they would shadow such names.
+  std::string fresh_name() { return "value." + std::to_string(names_++); }
 
  private:
   struct Node {
