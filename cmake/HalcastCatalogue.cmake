@@ -7,9 +7,21 @@ else()
 endif()
 set(HALCAST_OPS all CACHE STRING "The ops to build kernels for, by their names in the op table")
 set(HALCAST_DTYPES all CACHE STRING "The dtypes to build kernels for")
+set(HALCAST_KERNELS_FROM "" CACHE PATH "A finished build whose kernels to link, and generate none")
 
 # Adds the kernels and their tables to `target`. Each shard is a process of its own.
 function(halcast_add_catalogue target)
+  if(HALCAST_KERNELS_FROM)
+    set(generated ${HALCAST_KERNELS_FROM}/runtime)
+    file(GLOB objects CONFIGURE_DEPENDS ${generated}/kernels_*.o)
+    if(NOT objects)
+      message(FATAL_ERROR "${HALCAST_KERNELS_FROM} has no kernels yet. Build it first, or run "
+                          "scripts/setup.")
+    endif()
+    target_sources(${target} PRIVATE ${generated}/catalogues.cpp ${objects})
+    return()
+  endif()
+
   list(JOIN HALCAST_ISAS , isas)
   list(JOIN HALCAST_OPS , ops)
   list(JOIN HALCAST_DTYPES , dtypes)

@@ -75,7 +75,9 @@ class Recycling : public testing::Test {
 
 TEST_F(Recycling, AReleasedBlockServesTheNextRequestOfAboutItsSize) {
   for (const size_t bytes : {size_t{64}, size_t{8192}, kMiB / 2, 16 * kMiB}) {
-    const void* const first = allocate(bytes).get();
+    Buffer block = allocate(bytes);
+    const void* const first = block.get();
+    block.reset();
     EXPECT_EQ(allocate(bytes - bytes / 16).get(), first) << bytes;
   }
 }
