@@ -16,7 +16,7 @@ include(HalcastTargets)
 if(NOT DEFINED HALCAST_FOLDERS)
   set(HALCAST_FOLDERS generators runtime graph)
   if(PROJECT_IS_TOP_LEVEL)
-    list(APPEND HALCAST_FOLDERS cli python tests bench)
+    list(APPEND HALCAST_FOLDERS cli python tests bench tools)
   endif()
 endif()
 

@@ -178,7 +178,9 @@ def literal(value: Real) -> str:
 
 def definition(name: str, rows: Sequence[Sequence[Real]]) -> str:
     lists = ("{" + ", ".join(map(literal, row)) + "}," for row in rows)
-    lines = (textwrap.fill(s, 100, initial_indent=" " * 4, subsequent_indent=" " * 5) for s in lists)
+    lines = (
+        textwrap.fill(s, 100, initial_indent=" " * 4, subsequent_indent=" " * 5) for s in lists
+    )
     return "\n".join([f"inline constexpr Coefficients {name} = {{", *lines, "};\n"])
 
 

@@ -1,5 +1,6 @@
 // pow(x, y), as the exponential of y times a logarithm of more than the type's precision.
 #include <algorithm>
+#include <numbers>
 
 #include "generators/control.hpp"
 #include "generators/math/math.hpp"
@@ -8,8 +9,30 @@
 namespace halcast::gen::math {
 namespace {
 
-// a^y for a positive finite float32. The product y log2(a) needs 33 bits, so it is a float64.
-Value pow_float32(Value a, Value y) {
+// The errors of pow_in_float32 grow with |y|, and are below half a ULP up to this.
+constexpr double kModestExponent = 8;
+
+// With a = 2^e m, y log2(a) = y e + k atanh(s), where k = 2 y / ln 2 and s = (m - 1) / (m + 1).
+// The two large terms lose the integer part inside fused operations, before they are rounded.
+Value pow_in_float32(Value a, Value y) {
+  const auto [exponent, m] = factor(a);
+  const Value f = m - 1;
+  const Value s = f / (m + 1);
+  const Value z = s * s;
+  const Value residual = mul_add(-s, f, mul_add(s, -2, f));
+  const Value twice_tail = mul_add(s * z, polynomial(z, kLog), mul_add(-s, residual, residual));
+
+  const double log2e = std::numbers::log2e;
+  const Sum half_k = exact_product(y, like(y, log2e));
+  const Value k = half_k.high * 2;
+  const Value k_low = mul_add(y, log2e - static_cast<float>(log2e), half_k.low) * 2;
+  const Value rest = mul_add(half_k.high, twice_tail, k_low * s);
+  const Value whole = round(mul_add(k, s, mul_add(y, exponent, rest)));
+  return exp2(whole, mul_add(k, s, mul_add(y, exponent, -whole)) + rest);
+}
+
+// In general, y log2(a) needs 33 bits.
+Value pow_through_float64(Value a, Value y) {
   const auto [exponent, m] = factor_normal(convert(DType::Float64, a));
   const Value s = (m - 1) / (m + 1);
   const Value logarithm = mul_add(s, polynomial(s * s, kPowLog2), exponent);
@@ -17,6 +40,13 @@ Value pow_float32(Value a, Value y) {
   const Value whole = round_product(power, logarithm, rounder(power)).whole;
   return exp2(convert(DType::Float32, whole),
               convert(DType::Float32, mul_add(power, logarithm, -whole)));
+}
+
+// a^y for a positive finite float32. A lane's own y decides its way, so neighbours change no bits.
+Value pow_float32(Value a, Value y) {
+  if (!has_fma()) return pow_through_float64(a, y);
+  return patch_rare_lanes(abs(y) > kModestExponent, pow_in_float32(a, y),
+                          [&] { return pow_through_float64(a, y); });
 }
 
 // The logarithm of a positive finite float64, to about 64 bits: log(m) = 2 atanh(s), in which the
