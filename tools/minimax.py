@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import TypeAlias
 
 import mpmath as mp
 
@@ -12,7 +13,7 @@ mp.mp.prec = 384
 GRID = 400
 MAX_EXCHANGES = 30
 
-Real = mp.mpf
+Real: TypeAlias = mp.mpf
 Curve = Callable[[Real], Real]
 
 

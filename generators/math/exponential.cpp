@@ -20,9 +20,8 @@ int highest_power(Value x) { return exponent_bias(x) + 2; }
 // The rounder for which power_of_two() is 2^(whole + shift).
 double shifted_rounder(Value x, int shift) { return rounder(x) + exponent_bias(x) + shift; }
 
-// y * 2^n, for y near 1 and an integer n from lowest_power to highest_power. No denormal arises on
-// the way to the zero at lowest_power: masked scores end there, and some CPUs are slow on
-// denormals.
+// y * 2^n, for y near 1 and an integer n from lowest_power to highest_power. Masked scores end at
+// lowest_power, so its zero is reached without an underflow, which is slow on some CPUs.
 Value scale(Value y, Value n) {
   if (has_exponent_instructions()) {
     return select(n <= lowest_power(n), 0, exponent_instruction("scalef", {y, n}));
@@ -85,17 +84,6 @@ Value hyperbolic(Value a, double sign) {
   return (same + mul_add(other, x.parts.high, tails)) * 2;
 }
 
-// One Horner chain in which each lane takes its own coefficients. `shorter` has no more terms.
-Value either_polynomial(Value x, Value take_shorter, std::span<const double> shorter,
-                        std::span<const double> longer) {
-  size_t k = shorter.size() - 1;
-  Value sum = select(take_shorter, shorter[k], polynomial(x, longer.subspan(k)));
-  while (k-- > 0) {
-    sum = mul_add(sum, x, select(take_shorter, like(x, shorter[k]), longer[k]));
-  }
-  return sum;
-}
-
 }  // namespace
 
 Value exp(Value x) {
@@ -150,24 +138,6 @@ Value tanh(Value x) {
   const Value power = n.power_of_two();
   const Value y = mul_add(-power, p, 1 - power) / mul_add(power, p, power + 1);
   return y ^ sign_bit(x);
-}
-
-Value erf(Value x) {
-  const Value a = at_most(abs(x), is_float64(x) ? 6 : 4);
-  const Value near = a < 1;
-  const Value p =
-      either_polynomial(select(near, a * a, a - 1), near, pick(kErfNear, x), pick(kErfFar, x));
-  const Value square = p * p;
-  const Value fourth = square * square;
-  return select(near, mul_add(a, p, a), mul_add(-fourth, fourth, 1)) ^ sign_bit(x);
-}
-
-Value erfc(Value x) {
-  const Value a = at_most(abs(x), std::sqrt(-lowest_power(x) * ln2));
-  const Value ratio = polynomial(a, kErfc) / polynomial(a, kErfcDenominator);
-  const Value slope = 1 / std::numbers::inv_sqrtpi - ratio;
-  const Value y = exp(exact_product(-a, a)) / mul_add(a, slope, 1);
-  return select(x < 0, 2 - y, y);
 }
 
 }  // namespace halcast::gen::math

@@ -91,6 +91,7 @@ Value tan(Value x) {
   return unless_huge(x, "tan", select(as_signed(n.parity()) < 0, -1 / t, t) ^ sign_bit(x));
 }
 
+// On steep lanes this is acos(a) - pi / 2, in which the large terms cancel first.
 Value asin(Value x) {
   const Arc arc = arc_of(abs(x));
   const Value head = select(arc.steep, arc.root - pi / 2, arc.root);
