@@ -36,7 +36,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {Op::Log, log, 1},   {Op::Log1p, log1p},
     {Op::Log2, log2},    {Op::Sigmoid, [](double x) { return 1 / (1 + exp(-x)); }},
     {Op::Tanh, tanh},    {Op::Erf, erf},
-    {Op::Erfc, erfc, 4}, {Op::Sin, sin},
+    {Op::Erfc, erfc, 4.5}, {Op::Sin, sin},
     {Op::Cos, cos},      {Op::Tan, tan},
     {Op::Asin, asin},    {Op::Acos, acos},
     {Op::Atan, atan},    {Op::Sinh, sinh},

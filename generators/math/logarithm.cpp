@@ -61,7 +61,8 @@ Factored factor_normal(Value x) {
     return {exponent_instruction("getexp", {x}) - exponent_instruction("getexp", {m}), m};
   }
   const int width = fraction_bits(x);
-  const Value least = as_unsigned(like(x, 0.75));
+  // Without FMA, log stays within 1 ULP only on the interval that is centred on 1.
+  const Value least = as_unsigned(like(x, has_fma() ? 0.75 : std::numbers::sqrt2 / 2));
   const Value moved = as_unsigned(x) + (as_unsigned(like(x, 1)) - least);
   // The biased exponent becomes a float as the last bits of one whose ULP is 1.
   const Value biased = from_bits(moved >> width) | two_to(width);

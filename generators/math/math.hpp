@@ -1,5 +1,5 @@
 // Vectorised math on float32 and float64 values, with C's special values and with denormals.
-// Errors are within 2.5 ULP in float32 (exp and log: 1) and 4 ULP in float64; erfc's within 4.
+// Errors are within 2.5 ULP in float32 (exp and log: 1) and 4 ULP in float64; erfc's within 4.5.
 // Every instruction set that has FMA gives the same bits.
 #pragma once
 

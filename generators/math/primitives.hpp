@@ -118,7 +118,7 @@ inline Sum exact_product(Value a, Value b) {
   return {high, p.high * q.high - high + p.high * q.low + p.low * q.high + p.low * q.low};
 }
 
-// 2^exponent * m, where m is in [3/4, 3/2).
+// 2^exponent * m, where m is in [3/4, 3/2), or without FMA in [sqrt(1/2), sqrt(2)).
 struct Factored {
   Value exponent;
   Value m;
