@@ -85,7 +85,7 @@ std::optional<DType> dtype_of(PyArrayObject* array) {
 
 [[noreturn]] void fail_dtype(nb::handle object, nb::handle array) {
   fail(ErrorKind::Type, "expected bools, integers or floats of up to 64 bits, but got ",
-       class_name(object), " with dtype ", nb::str(array.attr("dtype")).c_str());
+       class_name(object), " with dtype ", nb::str(nb::getattr(array, "dtype")).c_str());
 }
 
 // With no dtype, NumPy chooses one.
