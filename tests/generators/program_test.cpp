@@ -1,0 +1,238 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "generators/schedule/program_kernel.hpp"
+#include "runtime/fail.hpp"
+#include "tests/kernels/matrix.hpp"
+
+namespace halcast::test {
+namespace {
+
+using Kind = Instruction::Kind;
+using enum DType;
+
+struct Draft : Program {
+  uint16_t add(const Instruction& instruction) {
+    instructions.push_back(instruction);
+    return instructions.size() - 1;
+  }
+
+  uint16_t read(DType dtype, Step step, Kind kind = Kind::Load, uint16_t offset = 0) {
+    inputs.push_back({dtype, step});
+    return add({kind,
+                Op::Add,
+                dtype,
+                kind == Kind::Count ? Int64 : dtype,
+                static_cast<uint16_t>(inputs.size() - 1),
+                {offset}});
+  }
+
+  // The op's type is that of the operand that decides it.
+  uint16_t map(Op op, std::array<uint16_t, kMaxArity> args) {
+    const DType dtype = dtype_of(args[op == Op::Where ? 1 : 0]);
+    return add({Kind::Map, op, dtype, result_dtype(op, dtype), 0, args});
+  }
+
+  uint16_t cast(uint16_t value, DType to) {
+    return dtype_of(value) == to ? value
+                                 : add({Kind::Map, Op::Cast, dtype_of(value), to, 0, {value}});
+  }
+
+  void output(uint16_t value, std::optional<Op> reduce = {}) {
+    outputs.push_back({value, reduce, dtype_of(value)});
+  }
+
+  DType dtype_of(uint16_t value) const { return instructions[value].result; }
+};
+
+// Math has no one right answer, so a compiled kernel must give the prebuilt kernel's.
+Bits prebuilt(const Catalogue& catalogue, Op op, DType dtype, Arguments arguments) {
+  const DType wide = widened(dtype);
+  Bits result = 0;
+  std::vector<Operand> operands;
+  for (Bits& bits : std::span(arguments).first(info_of(op).arity)) {
+    if (wide != dtype) bits = encode(wide, decode(dtype, bits));
+    operands.push_back({reinterpret_cast<uint64_t>(&bits)});
+  }
+  operands.push_back({reinterpret_cast<uint64_t>(&result)});
+  catalogue.find(map_key(op, wide, wide, 0))(operands.data(), 1, 1, nullptr);
+  return encode(dtype, decode(wide, result));
+}
+
+// The value of every instruction at one element, or none if it faults.
+std::optional<std::vector<Bits>> interpret(const Catalogue& catalogue, const Program& program,
+                                           const std::vector<Operand>& operands, int64_t row,
+                                           int64_t column) {
+  std::vector<Bits> values(program.instructions.size());
+  for (size_t at = 0; const auto& [kind, op, dtype, result, port, args] : program.instructions) {
+    Bits& value = values[at++];
+    const Arguments arguments = {values[args[0]], values[args[1]], values[args[2]]};
+    const auto [start, row_stride, column_stride] = operands[port];
+    const uint64_t address = start + row * row_stride + column * column_stride;
+    if (kind == Kind::Count) {
+      value = address;
+    } else if (kind != Kind::Map) {
+      const uint64_t offset = kind == Kind::Gather ? arguments[0] * size_of(dtype) : 0;
+      std::memcpy(&value, reinterpret_cast<const void*>(address + offset), size_of(dtype));
+    } else if (is_approximate(op, dtype)) {
+      value = prebuilt(catalogue, op, dtype, arguments);
+    } else if (const std::optional<Bits> exact = evaluate(op, dtype, result, arguments)) {
+      value = *exact;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return values;
+}
+
+constexpr int64_t kRows = 3;
+constexpr int64_t kMaxOffset = 2;
+
+using Filler = std::function<Bits(size_t port, DType dtype, std::mt19937_64& random)>;
+
+Bits any_value(size_t /*port*/, DType dtype, std::mt19937_64& random) {
+  const std::vector<Bits> edges = edge_values(dtype);
+  return random() % 16 == 0 ? edges[random() % edges.size()] : random_value(dtype, random);
+}
+
+void check_call(const Catalogue& catalogue, const Program& program, Kernel kernel, int64_t columns,
+                const Filler& filler) {
+  std::mt19937_64 random(columns);
+  const Placement placement = kPlacements[columns % kPlacements.size()];
+  std::vector<Matrix> matrices;
+  for (size_t port = 0; const auto& [dtype, step] : program.inputs) {
+    const bool is_table =
+        std::ranges::any_of(program.instructions, [&](const Instruction& instruction) {
+          return instruction.kind == Kind::Gather && instruction.port == port;
+        });
+    matrices
+        .emplace_back(spaced(dtype, kRows, columns + (is_table ? kMaxOffset : 0),
+                             step == kAnyStep ? -7 : step),
+                      placement)
+        .fill([&, type = dtype](int64_t, int64_t) { return filler(port, type, random); });
+    ++port;
+  }
+  for (const Result& result : program.outputs) {
+    matrices.emplace_back(spaced(result.dtype, kRows, result.reduce ? 1 : columns), placement);
+  }
+  std::vector<Operand> operands(matrices.size());
+  std::ranges::transform(matrices, operands.begin(), &Matrix::operand);
+  Fault fault;
+  kernel(operands.data(), kRows, columns, &fault);
+
+  const std::span outputs = std::span(matrices).subspan(program.inputs.size());
+  std::vector<std::vector<Bits>> elements;
+  for (int64_t at = 0; at < kRows * columns; ++at) {
+    const auto values = interpret(catalogue, program, operands, at / columns, at % columns);
+    if (!values) {
+      EXPECT_GE(fault.instruction, 0);
+      return;
+    }
+    elements.push_back(*values);
+  }
+  ASSERT_EQ(fault.instruction, -1);
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    const auto& [instruction, op, dtype] = program.outputs[at];
+    for (int64_t row = 0; row < kRows; ++row) {
+      std::vector<Bits> expected(columns);
+      for (int64_t column = 0; column < columns; ++column)
+        expected[column] = elements[row * columns + column][instruction];
+      if (op) expected = {reduce(*op, dtype, expected)};
+      for (int64_t column = 0; column < std::ssize(expected); ++column) {
+        ASSERT_TRUE(same(dtype, outputs[at].at(row, column), expected[column]))
+            << text_of("output ", at, " at ", row, ", ", column, " has bits ",
+                       outputs[at].at(row, column), ", not ", expected[column]);
+      }
+    }
+    ASSERT_TRUE(outputs[at].gaps_are_untouched());
+  }
+}
+
+void check(const Program& program, const Filler& filler = any_value) {
+  for (const Catalogue* catalogue : usable_catalogues()) {
+    const gen::LoadedKernel loaded = gen::compile_and_load(program, catalogue->isa);
+    for (const int64_t columns : row_lengths()) {
+      SCOPED_TRACE(text_of(name_of(catalogue->isa), ", ", columns, " columns"));
+      check_call(*catalogue, program, loaded.kernel, columns, filler);
+      if (testing::Test::HasFailure()) return;
+    }
+  }
+}
+
+TEST(Compiled, AProductAndASumAreRoundedApart) {
+  for (const DType dtype : {Float16, BFloat16, Float32, Float64}) {
+    Draft p;
+    const uint16_t x = p.read(dtype, kDense);
+    const uint16_t y = p.read(dtype, kUniform);
+    p.output(p.map(Op::Sub, {p.map(Op::Add, {p.map(Op::Mul, {x, y}), x}), x}));
+    check(p);
+  }
+}
+
+TEST(Compiled, ReductionsJoinTheirProducers) {
+  Draft p;
+  const uint16_t x = p.read(Float32, kDense);
+  const uint16_t y = p.map(Op::Tanh, {p.map(Op::Sub, {x, p.read(Float32, kUniform)})});
+  p.output(y);
+  p.output(y, Op::Add);
+  p.output(p.cast(y, Float64), Op::Mul);
+  p.output(x, Op::Max);
+  p.output(p.map(Op::IsNaN, {x}), Op::Max);
+  check(p);
+}
+
+TEST(Compiled, UniformValuesFillAndReduceARow) {
+  Draft p;
+  const uint16_t y = p.map(Op::Exp, {p.read(Float32, kUniform)});
+  p.output(y);
+  p.output(y, Op::Add);
+  p.output(p.read(Int64, kAnyStep, Kind::Count));
+  check(p);
+}
+
+TEST(Compiled, GathersFollowComputedOffsets) {
+  for (const Step index_step : {kUniform, kDense}) {
+    Draft p;
+    const uint16_t offset = p.map(
+        Op::Index, {p.read(Int32, index_step), p.read(Int64, kUniform), p.read(Int64, kUniform)});
+    p.output(p.map(Op::Neg, {p.read(Float32, kDense, Kind::Gather, offset)}));
+    check(p, [](size_t port, DType dtype, std::mt19937_64& random) -> Bits {
+      if (port == 0) return encode(Int32, static_cast<int>(random() % 6) - 3);
+      if (port == 1) return kMaxOffset + 1;
+      return port == 2 ? 1 : random_value(dtype, random);
+    });
+  }
+}
+
+Draft random_program(std::mt19937_64& random) {
+  Draft p;
+  const auto any_dtype = [&] { return kDTypes[random() % kDTypes.size()].dtype; };
+  const auto earlier = [&] { return static_cast<uint16_t>(random() % p.instructions.size()); };
+  for (int input = 0; input < 3; ++input)
+    p.read(any_dtype(), static_cast<Step>(random() % (kMaxStep + 2) - 1));
+  for (int ops = 0; ops < 6;) {
+    const OpInfo& info = kOps[random() % kOps.size()];
+    const DType dtype = any_dtype();
+    if (!contains(info.dtypes, dtype) || info.op == Op::Cast || info.op == Op::Index) continue;
+    std::array<uint16_t, kMaxArity> args = {};
+    for (size_t at = 0; at < info.arity; ++at)
+      args[at] = p.cast(earlier(), operand_dtype(info.op, dtype, at));
+    p.output(p.map(info.op, args));
+    ++ops;
+  }
+  p.output(p.cast(earlier(), widened(any_dtype())), Op::Min);
+  return p;
+}
+
+TEST(Compiled, RandomProgramsMatchTheOracle) {
+  for (int seed = 0; seed < 24 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    check(random_program(random));
+  }
+}
+
+}  // namespace
+}  // namespace halcast::test
