@@ -17,6 +17,7 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 constexpr int kMaxThreads = 4096;
+constexpr size_t kMaxBytes = INT64_MAX;  // A negative size wraps to more.
 
 std::string check_feed(const std::string& feed) {
   return feed.find('=') == std::string::npos ? fmt::format("\"{}\" is not NAME=FILE", feed) : "";
@@ -62,7 +63,8 @@ void add_job_options(CLI::App& app, JobOptions& job) {
   app.add_option("--memory-limit", job.session.memory_limit,
                  "Refuse a run that needs more, such as 512MiB")
       ->type_name("SIZE")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->check(CLI::Range(size_t{0}, kMaxBytes).description(""));
 }
 
 void add_run_options(CLI::App& app, RunOptions& options) {

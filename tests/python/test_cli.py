@@ -352,7 +352,7 @@ class TestFailures:
             ("-i a=a.npy -i b=b.npy", r'"b".*\[3,5\]'),
             ("--random --dim m=1", r'dimension "m".*\[n,2\]'),
             ("--random --dim n=1 -i a=a.npy", r'"n" to 1.*\[3,2\]'),
-            ("--random --dim n=99999999999999", '"a".*memory'),
+            ("--random --dim n=99999999999999", '"a".*cannot allocate'),
             ("--random --dim n=99999 --memory-limit 1KiB", "limit"),
         ],
     )
