@@ -144,7 +144,12 @@ std::optional<Dims> Call::read_list(std::string_view attribute, int64_t since, s
          opset >= since ? "input" : "attribute");
   }
   if (has(at)) return read_integers(at, limit);
-  return list != nullptr ? std::optional(*list) : std::nullopt;
+  if (list == nullptr) return std::nullopt;
+  if (list->size() > limit) {
+    fail(ErrorKind::Shape, "\"", attribute, "\" must be a list of at most ", limit,
+         " integers but has ", list->size());
+  }
+  return *list;
 }
 
 Dims Call::require_list(std::string_view attribute, int64_t since, size_t at) const {
