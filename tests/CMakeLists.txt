@@ -1,4 +1,10 @@
-find_package(GTest REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  # Debian's package has libraries for the host alone, but brings the sources.
+  set(INSTALL_GTEST OFF)
+  add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL SYSTEM)
+else()
+  find_package(GTest REQUIRED)
+endif()
 
 # Makes `<area>_tests`, one executable and one ctest entry, from tests/<area>/*.cpp.
 function(halcast_add_tests area)

@@ -59,6 +59,15 @@ Value shift_right(Value a, Value count) {
   return select(count < a.bits(), a >> count, 0);
 }
 
+// Between wide vectors, LLVM packs and unpacks masks at a cost that rivals the division's.
+Value divide(Division (*rule)(Value, Value), Value Division::* part, Value a, Value b) {
+  const int total = std::max(a.lanes(), b.lanes());
+  if (is_float(a.dtype()) || total == 1) return rule(a, b).*part;
+  return in_pieces(
+      std::min(total, register_bytes() / size_of(a.dtype())), {a, b},
+      [&](const Values& piece) { return rule(piece[0], b.lanes() == 1 ? b : piece[1]).*part; });
+}
+
 Value sign(Value a) {
   if (is_float(a.dtype())) return select(a > 0, 1, select(a < 0, -1, a + 0));
   return fast_min(is_signed(a.dtype()) ? fast_max(a, -1) : a, 1);
@@ -68,7 +77,7 @@ Outcome locate(Value index, Value extent, Value stride) {
   const Value wide = convert(DType::Int64, index);
   const Value place = select(wide < 0, wide + extent, wide);
   const Value outside = as_unsigned(place) >= as_unsigned(extent);
-  return {select(outside, 0, place * stride), outside};
+  return {patch_rare_lanes(outside, place * stride, [] { return 0; }), outside};
 }
 
 // On values in working form. `b` and `c` repeat the last operand of an op that has fewer.
@@ -78,11 +87,13 @@ Outcome compute(Op op, DType result, Value a, Value b, Value c) {
     case Op::Add: return {a + b};
     case Op::Sub: return {a - b};
     case Op::Mul: return {a * b};
-    case Op::Div: return {floats ? a / b : divide_integers(a, b).quotient, b == 0};
-    case Op::FloorDiv: return {divide_flooring(a, b).quotient, b == 0};
-    case Op::Mod: return {divide_flooring(a, b).remainder, b == 0};
+    case Op::Div:
+      return {floats ? a / b : divide(divide_integers, &Division::quotient, a, b), b == 0};
+    case Op::FloorDiv: return {divide(divide_flooring, &Division::quotient, a, b), b == 0};
+    case Op::Mod: return {divide(divide_flooring, &Division::remainder, a, b), b == 0};
     case Op::FMod:
-      return {floats ? float_remainder(a, b) : divide_integers(a, b).remainder, b == 0};
+      return {floats ? float_remainder(a, b) : divide(divide_integers, &Division::remainder, a, b),
+              b == 0};
     case Op::Pow: return {power(a, b), a == 0 && b < 0};
     case Op::Min: return {minimum(a, b)};
     case Op::Max: return {maximum(a, b)};

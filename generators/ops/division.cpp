@@ -51,11 +51,23 @@ Value divide_as_floats(Value a, Value b) {
   return convert(a.dtype(), as_unsigned((trunc(to_float(a) / to_float(b)) + bias) ^ bias));
 }
 
+// Takes out an underestimate twice: the first leaves a quotient below 2^16, the second 0 or 1.
+Value divide_in_two_steps(Value a, Value b) {
+  const Value reciprocal = (1 - 0x1p-50) / convert(Float64, b);
+  const auto estimate = [&](Value x) { return convert(UInt64, convert(Float64, x) * reciprocal); };
+  const Value first = estimate(a);
+  const Value rest = a - first * b;
+  const Value second = estimate(rest);
+  return first + second + convert(UInt64, rest - second * b >= b);
+}
+
 Division divide_unsigned(Value a, Value b) {
   if (b.lanes() == 1 && a.lanes() > 1) return divide_by_scalar(a, b);
   const auto quotient = [&] {
     if (b.lanes() == 1) return a / b;
     if (a.bits() < 64) return divide_as_floats(a, b);
+    // Only AVX-512 both converts and multiplies vectors of 64-bit integers.
+    if (target_isa() == Isa::Avx512) return divide_in_two_steps(a, b);
     return branch(
         any((a | b) >> 52 != 0), [&] { return a / b; }, [&] { return divide_as_floats(a, b); });
   }();

@@ -28,8 +28,8 @@ Value divide(Value count, int power_of_two) {
 
 // Passes the start of each block of `width` that it takes to cover `count`, which is no less.
 void cover(Value count, int width, const std::function<void(Value)>& body) {
-  repeat(divide(count + (width - 1), width),
-         [&](Value block) { body(fast_min(block * width, count - width)); });
+  for_each_row(divide(count + (width - 1), width),
+               [&](Value block) { body(fast_min(block * width, count - width)); });
 }
 
 // The size class is chosen once for all rows. A short row is then two moves that may overlap.
@@ -50,7 +50,7 @@ void copy_rows(const Copy& copy, int step) {
   };
   const std::function<void(int)> up_to_twice = [&](int lanes) {
     const auto short_rows = [&] {
-      repeat(copy.rows, [&](Value row) {
+      for_each_row(copy.rows, [&](Value row) {
         move(row, zero, lanes);
         move(row, copy.columns - lanes, lanes);
       });
@@ -58,11 +58,13 @@ void copy_rows(const Copy& copy, int step) {
     if (lanes == 1) return short_rows();
     when(copy.columns > lanes, short_rows, [&] { up_to_twice(lanes / 2); });
   };
-  when(copy.columns > chunk, [&] { repeat(copy.rows, long_row); }, [&] { up_to_twice(chunk / 2); });
+  when(
+      copy.columns > chunk, [&] { for_each_row(copy.rows, long_row); },
+      [&] { up_to_twice(chunk / 2); });
 }
 
 void deinterleave(const Copy& copy, int step) {
-  repeat(copy.rows, [&](Value row) {
+  for_each_row(copy.rows, [&](Value row) {
     for_each_span(copy.columns, {copy.lanes(), 1, can_mask(copy.size())}, [&](const Span& span) {
       store_span(load_span(copy.dtype, copy.source.row(row), step, span), copy.target.row(row),
                  span);
@@ -151,7 +153,7 @@ Block largest_block(const Copy& copy) {
 }
 
 void copy_any(const Copy& copy) {
-  repeat(copy.rows, [&](Value row) {
+  for_each_row(copy.rows, [&](Value row) {
     for_each_span(copy.columns, {4, 1, false}, [&](const Span& span) {
       for (int lane = 0; lane < span.lanes; ++lane) {
         const Value column = span.first + lane;

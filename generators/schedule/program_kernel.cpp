@@ -63,7 +63,7 @@ class Emitter {
 
   void emit() const {
     const Schedule schedule = choose_schedule();
-    repeat(arguments_.rows, [&](Value row) { emit_row(row, schedule); });
+    for_each_row(arguments_.rows, [&](Value row) { emit_row(row, schedule); });
   }
 
  private:
