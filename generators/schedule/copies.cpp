@@ -154,10 +154,13 @@ Block largest_block(const Copy& copy) {
 
 void copy_any(const Copy& copy) {
   for_each_row(copy.rows, [&](Value row) {
+    const Local source(copy.source.row(row));
+    const Local target(copy.target.row(row));
     for_each_span(copy.columns, {4, 1, false}, [&](const Span& span) {
       for (int lane = 0; lane < span.lanes; ++lane) {
-        const Value column = span.first + lane;
-        store(load(copy.dtype, copy.source.at(row, column), 0), copy.target.at(row, column), 0);
+        store(load(copy.dtype, source.get(), 0), target.get(), 0);
+        source.set(source.get() + copy.source.column_stride);
+        target.set(target.get() + copy.target.column_stride);
       }
     });
   });

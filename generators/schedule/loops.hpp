@@ -16,7 +16,6 @@ struct Strided {
   Value column_stride;
 
   Value row(Value number) const { return address + number * row_stride; }
-  Value at(Value number, Value column) const { return row(number) + column * column_stride; }
 };
 
 Strided read_operand(const KernelArguments& arguments, size_t operand);

@@ -63,13 +63,22 @@ class Emitter {
 
   void emit() const {
     const Schedule schedule = choose_schedule();
-    for_each_row(arguments_.rows, [&](Value row) { emit_row(row, schedule); });
+    // Stepped, since LLVM would multiply a row's number by each stride.
+    std::vector<Local> cursors;
+    for (const Strided& operand : operands_) cursors.emplace_back(operand.address);
+    for_each_row(arguments_.rows, [&](Value number) {
+      Values addresses;
+      for (const Local& cursor : cursors) addresses.push_back(cursor.get());
+      emit_row(number, addresses, schedule);
+      const Values next = advance(addresses, 1);
+      for (size_t at = 0; at < cursors.size(); ++at) cursors[at].set(next[at]);
+    });
   }
 
  private:
   // The instructions' values in one row: at first the uniform ones, then those of a span too.
   struct Row {
-    Value number;
+    Values addresses;  // Of each operand.
     Values values;
   };
 
@@ -135,7 +144,7 @@ class Emitter {
 
   // Where the elements start, unless each has an offset of its own.
   Value start_of(const Instruction& instruction, const Row& row) const {
-    return operands_[instruction.port].row(row.number) +
+    return row.addresses[instruction.port] +
            offset_of(instruction, row) * size_of(program_.inputs[instruction.port].dtype);
   }
 
@@ -146,7 +155,7 @@ class Emitter {
       return load_span(dtype, start_of(instruction, row), step_of(instruction), span);
     }
     const Value stride = column_stride(instruction);
-    const Value first = operands_[instruction.port].row(row.number) + span.first * stride;
+    const Value first = row.addresses[instruction.port] + span.first * stride;
     Values lanes;
     for (int lane = 0; lane < span.lanes; ++lane) {
       lanes.push_back(
@@ -157,7 +166,7 @@ class Emitter {
 
   Value count(const Instruction& instruction, const Row& row, const Span& span) const {
     const Value stride = column_stride(instruction);
-    return operands_[instruction.port].row(row.number) + span.first * stride +
+    return row.addresses[instruction.port] + span.first * stride +
            lane_numbers(DType::Int64, span.lanes) * stride;
   }
 
@@ -184,8 +193,15 @@ class Emitter {
     return instruction.kind == Kind::Count ? count(instruction, row, span) : fetch(at, row, span);
   }
 
-  Row start_row(Value number, bool reports) const {
-    Row row = {number, Values(size())};
+  Values advance(Values addresses, Value rows) const {
+    for (size_t at = 0; at < addresses.size(); ++at) {
+      addresses[at] = addresses[at] + rows * operands_[at].row_stride;
+    }
+    return addresses;
+  }
+
+  Row start_row(const Values& addresses, bool reports) const {
+    Row row = {addresses, Values(size())};
     for (size_t at = 0; at < size(); ++at) {
       if (uniform_[at]) row.values[at] = evaluate(at, row, {constant(DType::Int64, 0)}, reports);
     }
@@ -193,14 +209,15 @@ class Emitter {
   }
 
   // The starts of rows that a later turn will gather, which the CPU cannot foresee.
-  std::map<size_t, Value> look_ahead(Value number) const {
+  std::map<size_t, Value> look_ahead(Value number, const Values& addresses) const {
     std::map<size_t, Value> starts;
     std::optional<Row> later;
     for (size_t at = 0; at < size(); ++at) {
       if (!gathers_rows(at)) continue;
       if (!later) {
         const Value distance = select(arguments_.columns > 128, 2, constant(DType::Int64, 12));
-        later = start_row(fast_min(number + distance, arguments_.rows - 1), false);
+        later =
+            start_row(advance(addresses, fast_min(distance, arguments_.rows - 1 - number)), false);
       }
       starts.emplace(at, start_of(program_.instructions[at], *later));
     }
@@ -214,9 +231,9 @@ class Emitter {
     }
   }
 
-  void emit_row(Value number, const Schedule& schedule) const {
-    Row row = start_row(number, true);
-    const std::map<size_t, Value> ahead = look_ahead(number);
+  void emit_row(Value number, const Values& addresses, const Schedule& schedule) const {
+    Row row = start_row(addresses, true);
+    const std::map<size_t, Value> ahead = look_ahead(number, addresses);
     std::map<size_t, Reduction> reductions;
     for (size_t at = 0; at < program_.outputs.size(); ++at) {
       const auto& [instruction, reduce, dtype] = program_.outputs[at];
@@ -224,9 +241,7 @@ class Emitter {
       const int lanes = is_ordered(*reduce, dtype) ? int{kReduceLanes} : schedule.lanes;
       reductions.try_emplace(at, *reduce, dtype, lanes);
     }
-    const auto output = [&](size_t at) {
-      return operands_[program_.inputs.size() + at].row(number);
-    };
+    const auto output = [&](size_t at) { return addresses[program_.inputs.size() + at]; };
 
     for_each_span(arguments_.columns, schedule, [&](const Span& span) {
       for (const auto& [at, start] : ahead) prefetch_span(program_.instructions[at], start, span);
