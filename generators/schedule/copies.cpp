@@ -157,11 +157,14 @@ void copy_any(const Copy& copy) {
     const Local source(copy.source.row(row));
     const Local target(copy.target.row(row));
     for_each_span(copy.columns, {4, 1, false}, [&](const Span& span) {
+      const Value from = source.get();
+      const Value to = target.get();
       for (int lane = 0; lane < span.lanes; ++lane) {
-        store(load(copy.dtype, source.get(), 0), target.get(), 0);
-        source.set(source.get() + copy.source.column_stride);
-        target.set(target.get() + copy.target.column_stride);
+        store(load(copy.dtype, from + lane * copy.source.column_stride, 0),
+              to + lane * copy.target.column_stride, 0);
       }
+      source.set(from + span.lanes * copy.source.column_stride);
+      target.set(to + span.lanes * copy.target.column_stride);
     });
   });
 }
