@@ -33,6 +33,15 @@ Dims row_major_strides(Ints shape) {
   return strides;
 }
 
+bool is_row_major(Ints shape, Ints strides) {
+  int64_t expected = 1;
+  for (size_t axis = strides.size(); axis-- > 0;) {
+    if (shape[axis] != 1 && strides[axis] != expected) return false;
+    expected *= shape[axis];
+  }
+  return true;
+}
+
 Dims broadcast_shape(Ints a, Ints b) {
   Dims shape(std::max(a.size(), b.size()));
   for (size_t back = 1; back <= shape.size(); ++back) {

@@ -19,6 +19,9 @@ int64_t element_count(Ints shape);
 
 Dims row_major_strides(Ints shape);
 
+// True too if `strides` is empty.
+bool is_row_major(Ints shape, Ints strides);
+
 // The shape that `a` and `b` broadcast to, aligned at their last axes.
 Dims broadcast_shape(Ints a, Ints b);
 

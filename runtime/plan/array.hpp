@@ -33,6 +33,8 @@ Array map(Op op, std::span<const Array> operands);
 inline Array map(Op op, std::initializer_list<Array> operands) {
   return map(op, std::span(operands));
 }
+// The type check of `map`, for one operand of an op whose signature's T is `dtype`.
+void check_operand(Op op, DType dtype, size_t operand, DType given);
 Array cast(const Array& x, DType dtype);
 Array bit_cast(const Array& x, DType dtype);
 

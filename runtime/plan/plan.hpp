@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -11,6 +12,7 @@
 #include "halcast/tensor.hpp"
 #include "runtime/catalogue.hpp"
 #include "runtime/plan/array.hpp"
+#include "runtime/plan/nest.hpp"
 #include "runtime/program.hpp"
 
 namespace halcast {
@@ -36,7 +38,10 @@ struct PlanOutput {
 
 // Immutable, independent of its Builder, and safe to run from many threads at once.
 struct Plan {
-  size_t workspace_bytes = 0;  // What a run allocates besides its outputs.
+  SmallVector<Nest, 2> nests;  // In the order that they run.
+  SmallVector<int64_t, 8> literals;
+  SmallVector<std::shared_ptr<void>, 2> constants;  // Keeps their addresses valid.
+  size_t workspace_bytes = 0;                       // What a run allocates besides its outputs.
 };
 
 // Takes time in step with the terms that the outputs depend on, however many the Builder holds.

@@ -45,6 +45,7 @@ struct Term {
   int64_t inner = 1;
 
   // Filled in by the Builder.
+  int64_t row = 1;  // The last extent of the shape that it was made under.
   int32_t label = -1;
   int32_t work = 0;      // Rough cost of computing one element from memory; see kCostlyWork.
   bool fed = false;      // It depends on an Input's elements.
@@ -52,5 +53,12 @@ struct Term {
 };
 
 inline constexpr int32_t kCostlyWork = 10;  // A costly op, where any other counts 1.
+
+constexpr int32_t work_of(Op op, DType dtype) {
+  return has_trait(op, is_float(dtype) ? kCostly : kFaults) && op != Op::Index ? kCostlyWork : 1;
+}
+
+// The most elements of one value that a tile is made to hold: a row that stays in the L2 cache.
+inline constexpr int64_t kMaxWholeElements = 1 << 16;
 
 }  // namespace halcast

@@ -1,0 +1,117 @@
+// Elementwise ops and casts.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/fail.hpp"
+#include "runtime/plan/builder.hpp"
+#include "runtime/plan/strided.hpp"
+
+namespace halcast {
+namespace {
+
+// Computes only along axes where some operand varies, and broadcasts the result along the rest:
+// Cast(Expand(mask)) converts the mask, not its expansion.
+Array elementwise(Op op, DType dtype, DType result, std::span<const Array> operands) {
+  Builder& builder = *operands[0].builder;
+  Dims shape = operands[0].shape;
+  for (const Array& operand : operands.subspan(1)) shape = broadcast_shape(shape, operand.shape);
+  if (element_count(shape) == 0) return empty_array(builder, result, std::move(shape));
+
+  SmallVector<Strided, kMaxArity> views;
+  Dims varying(shape.size(), 1);
+  for (const Array& operand : operands) {
+    const Strided& view = views.emplace_back(strided(operand, shape));
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (view.strides[axis] != 0) varying[axis] = shape[axis];
+    }
+  }
+  Term term{.kind = TermKind::Map,
+            .dtype = result,
+            .size = element_count(varying),
+            .op = op,
+            .op_dtype = dtype};
+  const bool shrunk = varying != shape;
+  for (size_t at = 0; at < operands.size(); ++at) {
+    const bool as_it_is = !shrunk && builder.term(operands[at].term).size == term.size;
+    term.args.push_back(as_it_is ? operands[at].term
+                                 : view_of(operands[at], views[at], varying).term);
+  }
+  Array array = builder.add(std::move(term), std::move(varying));
+  return shrunk ? expand(array, shape) : array;
+}
+
+DType checked_dtype(Op op, std::span<const Array> operands) {
+  const OpInfo& info = info_of(op);
+  if (operands.size() != info.arity) {
+    fail(ErrorKind::Invalid, info.name, " takes ", info.arity, " operands, not ", operands.size());
+  }
+  const DType dtype = operands[info.signature == Signature::Select ? 1 : 0].dtype;
+  for (size_t at = 0; at < operands.size(); ++at) check_operand(op, dtype, at, operands[at].dtype);
+  return dtype;
+}
+
+// Whether 1 / value is exact and normal in every float type.
+bool is_small_power_of_two(double value) {
+  int exponent = 0;
+  return std::abs(std::frexp(value, &exponent)) == 0.5 && std::abs(exponent) < 14;
+}
+
+// A cheaper op that gives the same bits, where the second operand is a known number.
+std::optional<Array> shortcut(Op op, std::span<const Array> operands) {
+  if (op != Op::Pow && op != Op::Div) return std::nullopt;
+  const Array& x = operands[0];
+  const std::optional<double> y = x.builder->uniform_value(operands[1]);
+  if (op == Op::Pow && y == 2.0) return expand(map(Op::Mul, {x, x}), operands[1].shape);
+  if (op == Op::Div && y && is_float(x.dtype) && is_small_power_of_two(*y)) {
+    return expand(map(Op::Mul, {x, x.builder->real(1 / *y, x.dtype)}), operands[1].shape);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_operand(Op op, DType dtype, size_t operand, DType given) {
+  const OpInfo& info = info_of(op);
+  if (!contains(info.dtypes, dtype)) fail(ErrorKind::Type, info.name, " does not take ", dtype);
+  if (given != operand_dtype(op, dtype, operand)) {
+    fail(ErrorKind::Type, "operand ", operand, " of ", info.name, " is ", given, " but must be ",
+         operand_dtype(op, dtype, operand), ": cast it first");
+  }
+}
+
+Array map(Op op, std::span<const Array> operands) {
+  const DType dtype = checked_dtype(op, operands);
+  if (op == Op::Cast) return operands[0];
+  if (std::optional<Array> cheaper = shortcut(op, operands)) return std::move(*cheaper);
+  if (is_half(dtype) && has_trait(op, kCostly)) {
+    SmallVector<Array, kMaxArity> wide;
+    for (const Array& operand : operands) wide.push_back(cast(operand, DType::Float32));
+    return cast(map(op, wide), dtype);
+  }
+  return elementwise(op, dtype, result_dtype(op, dtype), operands);
+}
+
+Array cast(const Array& x, DType dtype) {
+  if (x.dtype == dtype) return x;
+  if (is_integer(x.dtype) && is_integer(dtype) && size_of(x.dtype) == size_of(dtype)) {
+    return bit_cast(x, dtype);
+  }
+  if (dtype == DType::Float32 || dtype == DType::Float64) {
+    // A number that float32 holds exactly stays a known number, for the shortcuts above.
+    const std::optional<double> value = x.builder->uniform_value(x);
+    if (value && std::abs(*value) < 0x1p53 && static_cast<float>(*value) == *value) {
+      return expand(x.builder->real(*value, dtype), x.shape);
+    }
+  }
+  return elementwise(Op::Cast, x.dtype, dtype, {&x, 1});
+}
+
+Array bit_cast(const Array& x, DType dtype) {
+  if (size_of(x.dtype) != size_of(dtype)) {
+    fail(ErrorKind::Type, "cannot take the bits of ", x.dtype, " as ", dtype, ": sizes differ");
+  }
+  return {x.builder, x.term, dtype, x.shape};
+}
+
+}  // namespace halcast

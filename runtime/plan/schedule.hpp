@@ -1,0 +1,11 @@
+// Turns a region into a loop nest.
+#pragma once
+
+#include "runtime/plan/region.hpp"
+
+namespace halcast {
+
+// Loads and stores keep the region's Bases, for the caller to resolve.
+void schedule(const Builder& builder, const Region& region, const Catalogue& catalogue, Nest& nest);
+
+}  // namespace halcast

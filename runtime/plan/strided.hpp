@@ -1,0 +1,28 @@
+// An array as strides over the term beneath its views: what array operations are written with.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/plan/array.hpp"
+
+namespace halcast {
+
+struct Strided {
+  TermId source;
+  Dims strides;  // One for each axis; 0 where the extent is 1.
+  int64_t offset = 0;
+};
+
+// Looks through a view where strides on x's own axes can say it. `x` is not empty.
+Strided strided(const Array& x);
+
+// The same, broadcast to `shape`.
+Strided strided(const Array& x, Ints shape);
+
+// The array that `view` describes under `shape`, with the builder and dtype of `like`.
+Array view_of(const Array& like, const Strided& view, Dims shape);
+
+// An array of `shape`, which has no elements.
+Array empty_array(Builder& builder, DType dtype, Dims shape);
+
+}  // namespace halcast

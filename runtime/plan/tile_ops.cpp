@@ -1,0 +1,177 @@
+#include "runtime/plan/tile_ops.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace halcast {
+namespace {
+
+constexpr int32_t kGatherWork = 8;
+
+Place output_place(TileWriter& writer, const Wish& wish, Axes axes, Axes columns, int size) {
+  return wish && writer.flat_stride(*wish, columns) == size ? *wish : writer.scratch(axes, size);
+}
+
+Axes last_of(Axes axes) { return axes.last(std::min<size_t>(axes.size(), 1)); }
+
+AxisList joined(std::initializer_list<Axes> parts) {
+  AxisList axes;
+  for (const Axes part : parts) axes.append(part);
+  return axes;
+}
+
+// `place` with a new axis that walks `steps` at a time along `along`.
+Place with_axis(Place place, AxisId axis, AxisId along, int64_t steps = 1) {
+  place.bytes.set_stride(axis, steps * place.bytes.stride(along));
+  return place;
+}
+
+// The first `serial` axes stay out of a kernel's columns, so that a result may accumulate there.
+Place map_along(TileWriter& writer, const Term& term, std::span<const Place> args, Axes axes,
+                const Wish& wish, size_t serial = 0) {
+  const int size = size_of(term.dtype);
+  const Axes columns = writer.columns_of(axes.subspan(serial), std::max(size, args[0].size));
+  unsigned uniform = 0;
+  for (size_t at = 0; at < args.size(); ++at) {
+    if (writer.flat_stride(args[at], columns) == 0) uniform |= 1U << at;
+  }
+  if (uniform + 1 == 1U << args.size()) uniform &= ~1U;  // No kernel has only uniform operands.
+
+  SmallVector<Place, kMaxArity + 1> places;
+  for (size_t at = 0; at < args.size(); ++at) {
+    if ((uniform >> at & 1) != 0) {
+      places.push_back(args[at]);
+    } else {
+      places.push_back(at > 0 && args[at] == args[0] ? places[0]
+                                                     : writer.dense(args[at], axes, columns));
+    }
+  }
+  places.push_back(output_place(writer, wish, axes, columns, size));
+  writer.call({map_key(term.op, term.op_dtype, term.dtype, uniform),
+               work_of(term.op, term.op_dtype), term.label},
+              places, axes);
+  return places.back();
+}
+
+void deliver(TileWriter& writer, const Place& from, const Place& to, Axes axes) {
+  if (from != to) writer.copy(from, to, axes);
+}
+
+// Reduces one block in the order of kReduceLanes with vectors that run across `axes`, for an
+// operand whose reduced axis is short or not contiguous.
+Place fold(TileWriter& writer, const Term& term, Place x, Axes axes, AxisId along) {
+  const int64_t length = writer.extent(along);
+  int64_t live = std::min(length, kReduceLanes);
+  const bool accumulates = length > kReduceLanes;
+  const AxisId lane = writer.add_axis(accumulates ? live : std::bit_floor<uint64_t>(live - 1));
+  const Place lanes = writer.scratch(joined({{&lane, 1}, axes}), x.size);
+  x = with_axis(x, lane, along);
+
+  // Sets the first `count` lanes to a op b, or to a; `rounds` times, with b a group further each.
+  const auto step = [&](int64_t count, const Place& a, const Wish& b, int64_t first = 0,
+                        int64_t rounds = 1) {
+    const std::array outer{writer.add_axis(rounds), writer.add_axis(count)};
+    const AxisList all = joined({outer, axes});
+    const auto on = [&](const Place& place) { return with_axis(place, outer[1], lane); };
+    const Place to = on(lanes.moved(lane, first));
+    if (!b) return writer.copy(on(a), to, all);
+    const std::array args{on(a), with_axis(on(*b), outer[0], lane, kReduceLanes)};
+    deliver(writer, map_along(writer, term, args, all, to, rounds > 1 ? 1 : 0), to, all);
+  };
+
+  Place source = x;
+  if (accumulates) {
+    const int64_t groups = length / kReduceLanes;
+    step(live, x, std::nullopt);
+    if (groups > 1) step(live, lanes, x.moved(lane, kReduceLanes), 0, groups - 1);
+    if (const int64_t rest = length % kReduceLanes; rest > 0) {
+      step(rest, lanes, x.moved(lane, groups * kReduceLanes));
+    }
+    source = lanes;
+  }
+  for (int64_t half = kReduceLanes / 2; half > 0; half /= 2) {
+    if (live <= half) continue;
+    const int64_t pairs = live - half;
+    step(pairs, source, source.moved(lane, half));
+    if (source != lanes && pairs < half) {
+      step(half - pairs, source.moved(lane, pairs), std::nullopt, pairs);
+    }
+    source = lanes;
+    live = half;
+  }
+  return lanes;
+}
+
+Place reduce_block(TileWriter& writer, const Term& term, const Place& x, Axes axes, AxisId along,
+                   const Wish& wish) {
+  const int64_t length = writer.extent(along);
+  if (length == 1) return x;
+  const bool contiguous = x.bytes.stride(along) == x.size;
+  const int64_t across = writer.volume(axes);
+  if (across > 1 && (!contiguous || (length <= kMaxStep && across > kReduceLanes))) {
+    return fold(writer, term, x, axes, along);
+  }
+  const AxisList all = joined({axes, {&along, 1}});
+  const Place rows = writer.dense(x, all, last_of(all));
+  Place result = wish ? *wish : writer.scratch(axes, x.size);
+  writer.call({reduce_key(term.op, term.op_dtype)}, {rows, result}, all);
+  return result;
+}
+
+Place reduce_along(TileWriter& writer, const Term& term, const Place& x, Axes axes, AxisId along,
+                   const Wish& wish) {
+  const int64_t length = writer.extent(along);
+  if (length <= kReduceBlock) return reduce_block(writer, term, x, axes, along, wish);
+  const AxisId partial = writer.add_axis((length + kReduceBlock - 1) / kReduceBlock);
+  const Place partials = writer.scratch(joined({axes, {&partial, 1}}), x.size);
+  const auto reduce_blocks = [&](int64_t first, int64_t count, int64_t block_length) {
+    const AxisId block = writer.add_axis(count);
+    const AxisId within = writer.add_axis(block_length);
+    const AxisList all = joined({axes, {&block, 1}});
+    const Place from = with_axis(
+        with_axis(x.moved(along, first * kReduceBlock), block, along, kReduceBlock), within, along);
+    const Place to = with_axis(partials.moved(partial, first), block, partial);
+    deliver(writer, reduce_block(writer, term, from, all, within, to), to, all);
+  };
+  reduce_blocks(0, length / kReduceBlock, kReduceBlock);
+  if (length % kReduceBlock != 0) reduce_blocks(length / kReduceBlock, 1, length % kReduceBlock);
+  return reduce_along(writer, term, partials, axes, partial, wish);
+}
+
+}  // namespace
+
+Place write_count(TileWriter& writer, const Access& access, Axes axes, const Wish& wish) {
+  Place result = output_place(writer, wish, axes, last_of(axes), size_of(DType::Int64));
+  writer.call({count_key()}, {Place{{}, access, 1}, result}, axes);
+  return result;
+}
+
+Place write_map(TileWriter& writer, const Term& term, std::span<const Place> args, Axes axes,
+                const Wish& wish) {
+  return map_along(writer, term, args, axes, wish);
+}
+
+Place write_gather(TileWriter& writer, const Place& table, const Place& offsets, Axes axes,
+                   const Wish& wish) {
+  const Axes columns = last_of(axes);
+  const std::optional<int64_t> step = writer.flat_stride(table, columns);
+  GatherForm form = step == 0 ? GatherForm::Elements : GatherForm::Any;
+  if (step == table.size && writer.flat_stride(offsets, columns) == 0) form = GatherForm::Rows;
+  const bool rows = form == GatherForm::Rows;
+  const Place ready = rows ? offsets : writer.dense(offsets, axes, columns);
+  Place result = output_place(writer, wish, axes, columns, table.size);
+  writer.call({gather_key(table.size, form), rows ? 2 : kGatherWork}, {table, ready, result}, axes);
+  return result;
+}
+
+Place write_reduce(TileWriter& writer, const Term& term, const Place& operand, Axes axes,
+                   Axes reduced, const Wish& wish) {
+  Place x = writer.flat_stride(operand, reduced)
+                ? operand
+                : writer.dense(operand, joined({axes, reduced}), reduced);
+  const AxisId along = writer.add_axis(term.length);
+  return reduce_along(writer, term, with_axis(x, along, reduced.back()), axes, along, wish);
+}
+
+}  // namespace halcast

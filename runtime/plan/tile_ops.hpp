@@ -1,0 +1,24 @@
+// The calls that compute one op within a tile, whatever the layout of its operands.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "runtime/plan/term.hpp"
+#include "runtime/plan/tile_writer.hpp"
+
+namespace halcast {
+
+// Each returns where its result is: at `wish` if a kernel can write there, or else in scratch.
+using Wish = std::optional<Place>;
+
+Place write_count(TileWriter& writer, const Access& access, Axes axes, const Wish& wish);
+Place write_map(TileWriter& writer, const Term& term, std::span<const Place> args, Axes axes,
+                const Wish& wish);
+Place write_gather(TileWriter& writer, const Place& table, const Place& offsets, Axes axes,
+                   const Wish& wish);
+// Reduces along `reduced`, whose row-major order is that of the logical index.
+Place write_reduce(TileWriter& writer, const Term& term, const Place& operand, Axes axes,
+                   Axes reduced, const Wish& wish);
+
+}  // namespace halcast

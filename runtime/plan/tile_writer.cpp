@@ -1,0 +1,220 @@
+// Places, kernel calls and copies.
+#include "runtime/plan/tile_writer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+namespace halcast {
+namespace {
+
+constexpr int64_t kVectorBytes = 64;
+constexpr int64_t kLongRowBytes = 2 * kVectorBytes;
+constexpr int64_t kFewRows = 4;
+constexpr int32_t kShuffleWork = 3;
+
+}  // namespace
+
+TileWriter::TileWriter(const Space& space, const Dims& tile, const Catalogue& catalogue, Nest& nest)
+    : space_(space), catalogue_(catalogue), nest_(nest) {
+  for (AxisId axis = 0; axis < space.axis_count(); ++axis) {
+    axes_.push_back({space.extent(axis), tile[axis]});
+    if (tile[axis] < space.extent(axis)) looped_ |= bit_of(axis);
+  }
+}
+
+AxisId TileWriter::add_axis(int64_t extent) {
+  axes_.push_back({extent, extent});
+  return static_cast<AxisId>(axes_.size() - 1);
+}
+
+int64_t TileWriter::volume(Axes axes) const {
+  int64_t count = 1;
+  for (const AxisId axis : axes) count *= extent(axis);
+  return count;
+}
+
+AxisList TileWriter::axes_of(const Access& access) const {
+  AxisList axes;
+  for (const AxisId axis : space_.order()) {
+    if (access.stride(axis) != 0 && extent(axis) > 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
+Place TileWriter::scratch(Axes axes, int size) {
+  Place place{{Base::Kind::Scratch, static_cast<int32_t>(buffers_.size())}, {}, size};
+  int64_t stride = size;
+  for (size_t at = axes.size(); at-- > 0;) {
+    place.bytes.set_stride(axes[at], stride);
+    stride *= extent(axes[at]);
+  }
+  buffers_.push_back({stride});
+  return place;
+}
+
+std::optional<int64_t> TileWriter::flat_stride(const Place& place, Axes axes) const {
+  std::optional<int64_t> stride;
+  int64_t count = 1;
+  for (size_t at = axes.size(); at-- > 0;) {
+    if (extent(axes[at]) == 1) continue;
+    if (!stride) stride = place.bytes.stride(axes[at]);
+    if (place.bytes.stride(axes[at]) != *stride * count) return std::nullopt;
+    count *= extent(axes[at]);
+  }
+  return stride.value_or(place.size);
+}
+
+Axes TileWriter::columns_of(Axes axes, int element_size) const {
+  int64_t bytes = element_size;
+  for (size_t at = axes.size(); at-- > 0;) {
+    bytes *= extent(axes[at]);
+    // Rows of a ragged axis are not adjacent in its last block, so it merges no further.
+    if (bytes >= kLongRowBytes || bytes == kVectorBytes || axes_[axes[at]].ragged()) {
+      return axes.subspan(at);
+    }
+  }
+  return axes;
+}
+
+Place TileWriter::dense(const Place& place, Axes axes, Axes columns) {
+  if (flat_stride(place, columns) == place.size) return place;
+  AxisList kept;
+  for (const AxisId axis : axes.first(axes.size() - columns.size())) {
+    if (place.bytes.stride(axis) != 0) kept.push_back(axis);
+  }
+  kept.append(columns);
+  Place packed = scratch(kept, place.size);
+  copy(place, packed, kept);
+  return packed;
+}
+
+// Neighbouring axes become one where every place allows it.
+TileWriter::DimList TileWriter::merged(std::span<const Place> places, Axes axes) const {
+  DimList dims;
+  for (const AxisId axis : axes) {
+    if (extent(axis) == 1) continue;
+    const bool ragged = axes_[axis].ragged();
+    Dim dim{{extent(axis), ragged ? axis : -1}, {}};
+    bool joins = !dims.empty() && !ragged;
+    for (size_t at = 0; at < places.size(); ++at) {
+      dim.strides.push_back(places[at].bytes.stride(axis));
+      joins = joins && dims.back().strides[at] == dim.strides[at] * extent(axis);
+    }
+    if (joins) {
+      dims.back().extent.unit *= extent(axis);
+      dims.back().strides = dim.strides;
+    } else {
+      dims.push_back(std::move(dim));
+    }
+  }
+  return dims;
+}
+
+void TileWriter::append(const Task& task, std::span<const Place> places, DimList dims) {
+  while (dims.size() < 2) {
+    Dim unit{{}, decltype(Dim::strides)(places.size(), 0)};
+    for (size_t at = 0; dims.empty() && at < places.size(); ++at)
+      unit.strides[at] = places[at].size;
+    dims.insert(dims.begin(), std::move(unit));
+  }
+  const Dim& rows = dims[dims.size() - 2];
+  const Dim& columns = dims.back();
+  const auto index = static_cast<int32_t>(nest_.calls.size());
+  nest_.calls.push_back({.kernel = catalogue_.find(task.key),
+                         .first_operand = static_cast<int32_t>(nest_.operands.size()),
+                         .operand_count = static_cast<int32_t>(places.size()),
+                         .rows = rows.extent,
+                         .columns = columns.extent,
+                         .first_repeat = static_cast<int32_t>(nest_.repeats.size()),
+                         .repeat_count = static_cast<int32_t>(dims.size() - 2),
+                         .label = task.label,
+                         .op = task.key.op});
+  int64_t work = int64_t{task.work} * std::max(size_of(task.key.dtype), size_of(task.key.result));
+  for (size_t at = 0; at < dims.size(); ++at) {
+    work *= dims[at].extent.unit;
+    if (at + 2 < dims.size()) nest_.repeats.push_back({dims[at].extent, dims[at].strides});
+  }
+  work_ += work;
+
+  AxisMask depends = 0;
+  for (size_t at = 0; at < places.size(); ++at) {
+    const Place& place = places[at];
+    nest_.operands.push_back(
+        {static_cast<uint64_t>(place.bytes.offset), rows.strides[at], columns.strides[at]});
+    nest_.bases.push_back(place.base);
+    accesses_.push_back(place.bytes);
+    if (place.base.kind == Base::Kind::Scratch) {
+      Buffer& buffer = buffers_[place.base.index];
+      buffer.last_call = index;
+      if (at + 1 < places.size()) {
+        depends |= buffer.depends;
+      } else {
+        buffer.depends |= depends;
+      }
+    } else {
+      for (AxisId axis = 0; axis < space_.axis_count(); ++axis) {
+        if (place.bytes.stride(axis) != 0) depends |= bit_of(axis) & looped_;
+      }
+    }
+  }
+  depends_.push_back(depends);
+  elementwise_.push_back(task.key.kind == KernelKind::Map);
+}
+
+void TileWriter::call(const Task& task, std::span<const Place> places, Axes axes) {
+  DimList dims = merged(places, axes);
+  if (const size_t count = dims.size(); count > 2 && dims[count - 2].extent.unit < kFewRows &&
+                                        dims[count - 3].extent.unit > kFewRows) {
+    std::swap(dims[count - 2], dims[count - 3]);
+  }
+  append(task, places, std::move(dims));
+}
+
+void TileWriter::copy(const Place& from, const Place& to, Axes axes) {
+  const std::array places{from, to};
+  DimList dims = merged(places, axes);
+  int size = from.size;
+  const auto source = [&](size_t back) { return dims[dims.size() - back].strides[0]; };
+  const auto target = [&](size_t back) { return dims[dims.size() - back].strides[1]; };
+  const auto emit = [&](KernelKind kind, int64_t variant = 0) {
+    append({copy_key(kind, size, static_cast<int>(variant)),
+            kind == KernelKind::CopyRows ? 1 : kShuffleWork},
+           places, std::move(dims));
+  };
+  if (dims.empty()) return emit(KernelKind::CopyAny);
+
+  if (source(1) == size && target(1) == size) {
+    const Extent row = dims.back().extent;
+    const int64_t bytes = row.unit * size;
+    if (dims.size() == 1 || row.loop >= 0 || (bytes != 2 && bytes != 4 && bytes != 8)) {
+      dims.back() = {{bytes, row.loop}, {1, 1}};
+      return emit(KernelKind::CopyRows);
+    }
+    size = static_cast<int>(bytes);  // A row this short is one wider element.
+    dims.pop_back();
+  }
+  const Extent row = dims.back().extent;
+  const bool has_rows = dims.size() > 1;
+  if (target(1) == size) {
+    if (has_rows && row.loop < 0 && row.unit <= kMaxStep && source(2) == size &&
+        target(2) == row.unit * size) {
+      return emit(KernelKind::Interleave, row.unit);
+    }
+    if (source(1) == 0) return emit(KernelKind::Fill);
+    const int64_t step = source(1) % size == 0 ? source(1) / size : 0;
+    if (row.unit > kMaxStep && (step == -1 || (step > 1 && step <= kMaxStep))) {
+      return emit(KernelKind::Deinterleave, step);
+    }
+    for (size_t back = 2; back <= dims.size(); ++back) {
+      if (source(back) != size) continue;
+      std::swap(dims[dims.size() - back], dims[dims.size() - 2]);
+      return emit(KernelKind::Transpose);
+    }
+  }
+  if (has_rows && row.unit <= kMaxStep) std::swap(dims.back(), dims[dims.size() - 2]);
+  emit(KernelKind::CopyAny);
+}
+
+}  // namespace halcast

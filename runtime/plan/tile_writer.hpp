@@ -1,0 +1,109 @@
+// Writes the kernel calls for one tile, in terms of axes and places, and makes a Nest of them.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+
+#include "runtime/catalogue.hpp"
+#include "runtime/plan/nest.hpp"
+#include "runtime/plan/space.hpp"
+
+namespace halcast {
+
+using Axes = std::span<const AxisId>;  // Outermost first.
+
+// Where a value's elements are. The index of a scratch Base names a buffer.
+struct Place {
+  Base base;
+  Access bytes;
+  int size = 0;  // Of an element.
+
+  // The place `steps` further along `axis`.
+  Place moved(AxisId axis, int64_t steps) const {
+    Place place = *this;
+    place.bytes.offset += steps * bytes.stride(axis);
+    return place;
+  }
+  bool operator==(const Place&) const = default;
+};
+
+// A kernel, and what one element of it costs in cheap ops.
+struct Task {
+  KernelKey key;
+  int32_t work = 1;
+  int32_t label = -1;
+};
+
+class TileWriter {
+ public:
+  TileWriter(const Space& space, const Dims& tile, const Catalogue& catalogue, Nest& nest);
+
+  // An axis that exists only within the tile.
+  AxisId add_axis(int64_t extent);
+  int64_t extent(AxisId axis) const { return axes_[axis].block; }
+  int64_t volume(Axes axes) const;
+  // Those of the space's axes that the access moves along within a tile.
+  AxisList axes_of(const Access& access) const;
+
+  // A new buffer, row-major over `axes`.
+  Place scratch(Axes axes, int size);
+
+  // The stride in bytes of one axis that could stand for all of `axes`, if there is one.
+  std::optional<int64_t> flat_stride(const Place& place, Axes axes) const;
+  // The last few of `axes`, which together make a row long enough for vectors.
+  Axes columns_of(Axes axes, int element_size) const;
+  // `place` if it is dense along `columns`, the last of `axes`, or else a copy that is.
+  Place dense(const Place& place, Axes axes, Axes columns);
+
+  // The last place is the output. Each must already suit the kernel along the last axis.
+  void call(const Task& task, std::span<const Place> places, Axes axes);
+  void call(const Task& task, std::initializer_list<Place> places, Axes axes) {
+    call(task, std::span(places), axes);
+  }
+  // Between any two layouts.
+  void copy(const Place& from, const Place& to, Axes axes);
+
+  // Orders the loops, decides what each call depends on, and lays out the scratch.
+  void finish();
+
+ private:
+  struct Axis {
+    int64_t extent;
+    int64_t block;
+    bool ragged() const { return extent % block != 0; }
+  };
+  struct Dim {
+    Extent extent;  // Its loop is an AxisId until finish().
+    SmallVector<int64_t, kMaxArity + 1> strides;
+  };
+  using DimList = SmallVector<Dim, 4>;
+  struct Buffer {
+    int64_t bytes;
+    AxisMask depends = 0;
+    int32_t last_call = -1;
+    bool kept = false;  // Across tiles, because some call that writes it is skipped.
+    int64_t offset = -1;
+  };
+
+  DimList merged(std::span<const Place> places, Axes axes) const;
+  void append(const Task& task, std::span<const Place> places, DimList dims);
+  AxisList order_loops();
+  void bind_loops(const AxisList& loops);
+  std::optional<int32_t> overwritable_input(int32_t call) const;
+  void lay_out_scratch();
+
+  const Space& space_;
+  const Catalogue& catalogue_;
+  Nest& nest_;
+  SmallVector<Axis, 12> axes_;
+  AxisMask looped_ = 0;
+  SmallVector<Buffer, 8> buffers_;
+  SmallVector<Access, 24> accesses_;  // For each of the nest's operands.
+  SmallVector<AxisMask, 8> depends_;  // For each of its calls.
+  SmallVector<bool, 8> elementwise_;
+  int64_t work_ = 0;  // Of a tile, in bytes through a cheap op.
+};
+
+}  // namespace halcast

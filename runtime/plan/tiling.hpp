@@ -1,0 +1,12 @@
+// Chooses the shape of a region's tile.
+#pragma once
+
+#include "runtime/plan/region.hpp"
+
+namespace halcast {
+
+// The tile's extent on each axis, by AxisId. Whole axes are kept whole; within that, a value has
+// about `budget` bytes in the tile, spent so that memory is met in long contiguous runs.
+Dims choose_tile(const Builder& builder, const Region& region, int64_t budget);
+
+}  // namespace halcast
