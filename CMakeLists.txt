@@ -10,12 +10,21 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
+option(HALCAST_KERNELS_ONLY "Build the kernel library alone, which needs only Halide" OFF)
+option(HALCAST_INSTALL "Make the rules that install halcast" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
+endif()
+
 include(HalcastTargets)
 
-# The parts to build. `-DHALCAST_FOLDERS="generators;runtime"` gives the kernel library alone.
+# The parts to build.
 if(NOT DEFINED HALCAST_FOLDERS)
-  set(HALCAST_FOLDERS generators runtime graph)
-  if(PROJECT_IS_TOP_LEVEL)
+  set(HALCAST_FOLDERS generators runtime)
+  if(NOT HALCAST_KERNELS_ONLY)
+    list(APPEND HALCAST_FOLDERS graph)
+  endif()
+  if(PROJECT_IS_TOP_LEVEL AND NOT HALCAST_KERNELS_ONLY)
     list(APPEND HALCAST_FOLDERS cli python tests bench tools)
   endif()
 endif()
@@ -24,3 +33,7 @@ enable_testing()
 foreach(folder ${HALCAST_FOLDERS})
   add_subdirectory(${folder})
 endforeach()
+
+if(HALCAST_INSTALL AND TARGET halcast_kernels)
+  include(HalcastInstall)
+endif()

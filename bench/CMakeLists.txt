@@ -1,4 +1,4 @@
-find_package(benchmark REQUIRED)
+halcast_find_package(benchmark libbenchmark-dev)
 
 # Makes `<name>_bench`, and a test that runs each of its benchmarks once.
 function(halcast_add_benchmark name)

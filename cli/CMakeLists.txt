@@ -1,5 +1,5 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
+halcast_find_package(CLI11 libcli11-dev)
+halcast_find_package(fmt libfmt-dev)
 
 # All but the command line's grammar, which the benchmarks have no use for.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)

@@ -1,6 +1,10 @@
 # Settings that all of the project's own targets share.
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+find_package(Python 3.10 COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "halcast needs Python 3.10 or newer to find Halide. Install it with:\n"
+                      "  sudo apt-get install python3-venv")
+endif()
 
 function(halcast_target target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -17,8 +21,19 @@ function(halcast_python_package_dir package result)
             "import importlib.util as u; print(u.find_spec('${package}').submodule_search_locations[0])"
     OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET RESULT_VARIABLE status)
   if(NOT status EQUAL 0)
+    file(STRINGS ${PROJECT_SOURCE_DIR}/requirements.txt pinned REGEX "^${package}==")
     message(FATAL_ERROR "halcast needs the Python package '${package}'. Install it with:\n"
-                        "  ${Python_EXECUTABLE} -m pip install ${package}")
+                        "  ${Python_EXECUTABLE} -m pip install ${pinned}")
   endif()
   set(${result} ${folder} PARENT_SCOPE)
+endfunction()
+
+# Finds `package`, or stops with the command that installs the Debian packages named after it.
+function(halcast_find_package package)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    list(JOIN ARGN " " debian_packages)
+    message(FATAL_ERROR "halcast needs ${package}. On Debian or Ubuntu, install it with:\n"
+                        "  sudo apt-get install ${debian_packages}")
+  endif()
 endfunction()

@@ -36,7 +36,7 @@ block(SCOPE_FOR VARIABLES)
   target_compile_definitions(onnx_library PUBLIC ONNX_ML=1 ONNX_NAMESPACE=onnx ONNX_USE_LITE_PROTO=1
                                                  __ONNX_NO_DOC_STRINGS)
   target_compile_options(onnx_library PRIVATE -O1 -w -ffunction-sections -fdata-sections)
-  target_link_libraries(onnx_library PUBLIC protobuf::libprotobuf-lite)
+  target_link_libraries(onnx_library PUBLIC $<BUILD_INTERFACE:protobuf::libprotobuf-lite>)
   # Schemas use the inliner's renaming alone; the rest of it calls the version converter.
   target_link_options(onnx_library INTERFACE LINKER:--gc-sections)
 

@@ -1,5 +1,9 @@
 if(NOT Python_Development.Module_FOUND)
-  message(STATUS "Python's headers were not found: the halcast module will not be built")
+  set(advice "The halcast module needs Python's headers: sudo apt-get install python3-dev")
+  if(SKBUILD)
+    message(FATAL_ERROR ${advice})
+  endif()
+  message(STATUS ${advice})
   return()
 endif()
 

@@ -3,7 +3,7 @@ if(CMAKE_CROSSCOMPILING)
   set(INSTALL_GTEST OFF)
   add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL SYSTEM)
 else()
-  find_package(GTest REQUIRED)
+  halcast_find_package(GTest libgtest-dev libgmock-dev)
 endif()
 
 # Makes `<area>_tests`, one executable and one ctest entry, from tests/<area>/*.cpp.

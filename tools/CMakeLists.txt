@@ -1,5 +1,5 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
+halcast_find_package(CLI11 libcli11-dev)
+halcast_find_package(fmt libfmt-dev)
 
 add_executable(sweep_float32 sweep_float32.cpp)
 halcast_target(sweep_float32)

@@ -81,12 +81,28 @@ Program program_of(KernelKey key) {
 }  // namespace
 
 std::set<KernelKey> catalogue_keys(const std::set<Op>& ops, DTypeSet dtypes) {
-  std::set<KernelKey> keys = {count_key()};
+  // Comparisons give bool, and 16-bit floats do part of their work as float32.
+  dtypes |= kBool;
   for (const DTypeInfo& type : kDTypes) {
-    if (!contains(dtypes, type.dtype)) continue;
-    for (const Op op : ops) add_op_keys(info_of(op), type.dtype, dtypes, keys);
-    add_move_keys(type.size, keys);
+    if (contains(dtypes, type.dtype)) dtypes |= set_of(widened(type.dtype));
   }
+  // The planner holds indices, and the constants that it casts, in these.
+  const DTypeSet held = dtypes | kIndices | set_of(DType::Float64);
+
+  std::set<KernelKey> keys = {count_key()};
+  const auto add = [&](Op op, DType dtype) { add_op_keys(info_of(op), dtype, held, keys); };
+  for (const DTypeInfo& type : kDTypes) {
+    if (!contains(held, type.dtype)) continue;
+    add_move_keys(type.size, keys);
+    add(Op::Cast, type.dtype);
+    add(Op::Index, type.dtype);
+    if (!contains(dtypes, type.dtype)) continue;
+    for (const Op op : ops) add(op, type.dtype);
+    // A square, and a division by a power of two, become products.
+    if (ops.contains(Op::Pow) || ops.contains(Op::Div)) add(Op::Mul, type.dtype);
+  }
+  // Gathers sum their offsets, and ArgMin and ArgMax choose among positions.
+  for (const Op op : {Op::Add, Op::Min, Op::Max, Op::Where}) add(op, DType::Int64);
   return keys;
 }
 

@@ -9,7 +9,7 @@
 
 namespace halcast::gen {
 
-// The keys that `ops` on `dtypes` need, with the copies and gathers for those dtypes.
+// The keys that `ops` on `dtypes` need, with those that any plan may: copies, gathers and casts.
 std::set<KernelKey> catalogue_keys(const std::set<Op>& ops, DTypeSet dtypes);
 
 // Such as halcast_avx2_add_float32_1.
