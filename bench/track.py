@@ -1,0 +1,171 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks, stores their times as JSON, and compares two runs or commits."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+STORE = ROOT / "build" / "benchmarks"
+SUITES = ("c_api", "graphs", "kernels")
+NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
+LEAST_REPETITIONS = 5
+
+# Nanoseconds for each repetition of each benchmark.
+Times = dict[str, list[float]]
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    before: list[float]
+    after: list[float]
+
+    @property
+    def ratio(self) -> float:
+        return statistics.median(self.after) / statistics.median(self.before)
+
+    def beyond_noise(self, threshold: float) -> bool:
+        """Whether the medians differ by the threshold, and the two ranges do not overlap."""
+        apart = min(self.after) > max(self.before) or max(self.after) < min(self.before)
+        return apart and max(self.ratio, 1 / self.ratio) > 1 + threshold
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.check_output(command, cwd=ROOT, text=True).strip()
+
+
+def build(source: Path, suites: list[str]) -> Path:
+    """Builds the suites in a source tree, and returns the folder of their programs."""
+    if not VENV.exists():
+        raise ValueError("there is no build environment; run scripts/setup first")
+    env = os.environ | {"PATH": f"{VENV / 'bin'}:{os.environ['PATH']}"}
+    peers = ["-DHALCAST_BENCH_PEERS=ON"] if "peers" in suites else []
+    targets = [f"{suite}_bench" for suite in suites]
+    for step in (
+        ["--preset", "release", *peers],
+        ["--build", "--preset", "release", "--target", *targets],
+    ):
+        subprocess.check_call(["cmake", *step], cwd=source, env=env, stdout=sys.stderr)
+    return source / "build" / "release" / "bench"
+
+
+def check_out(commit: str) -> Path:
+    """A source tree of the commit, kept so that a second comparison need not build it again."""
+    tree = STORE / output_of("git", "rev-parse", "--verify", "--short", f"{commit}^{{commit}}")
+    if not (tree / ".venv").exists():
+        tree.mkdir(parents=True, exist_ok=True)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=tree, check=True)
+        (tree / ".venv").symlink_to(VENV)
+    return tree
+
+
+def measure(programs: Path, args: argparse.Namespace, output: Path) -> Path:
+    """Stores Google Benchmark's report of each suite, by the suite's name."""
+    reports = {}
+    for suite in args.suites:
+        print(f"Timing {suite}", file=sys.stderr)
+        report = output_of(
+            programs.resolve() / f"{suite}_bench",
+            "--benchmark_format=json",
+            "--benchmark_enable_random_interleaving",
+            f"--benchmark_filter={args.filter}",
+            f"--benchmark_repetitions={args.repetitions}",
+            f"--benchmark_min_time={args.seconds}",
+        )
+        if report:
+            reports[suite] = json.loads(report)
+    if not reports:
+        raise ValueError(f"no benchmark matches {args.filter!r}")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    partial = output.with_name(output.name + ".partial")
+    partial.write_text(json.dumps(reports))
+    return partial.replace(output)
+
+
+def load(path: Path) -> Times:
+    times: Times = {}
+    try:
+        for suite, report in json.loads(path.read_text()).items():
+            for row in report["benchmarks"]:
+                if row["run_type"] == "iteration":
+                    time = row["real_time"] * NANOSECONDS[row["time_unit"]]
+                    times.setdefault(f"{suite}/{row['run_name']}", []).append(time)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is not a file that `run` stored") from error
+    return times
+
+
+def times_of(source: str, args: argparse.Namespace) -> Times:
+    if source.endswith(".json") or Path(source).is_file():
+        return load(Path(source))
+    tree = check_out(source)
+    return load(measure(build(tree, args.suites), args, tree.with_suffix(".json")))
+
+
+def run(args: argparse.Namespace) -> int:
+    output = args.output or STORE / f"{output_of('git', 'describe', '--always', '--dirty')}.json"
+    times = load(measure(args.programs or build(ROOT, args.suites), args, output))
+    for name, samples in sorted(times.items()):
+        print(f"{statistics.median(samples):14,.1f} ns  {name}")
+    print(f"Stored in {output}")
+    return 0
+
+
+def compare(args: argparse.Namespace) -> int:
+    before, after = times_of(args.before, args), times_of(args.after, args)
+    changes = [Change(name, before[name], after[name]) for name in before.keys() & after.keys()]
+    if not changes:
+        raise ValueError("the two runs have no benchmark in common")
+    if any(min(len(c.before), len(c.after)) < LEAST_REPETITIONS for c in changes):
+        raise ValueError(f"telling a change from noise takes {LEAST_REPETITIONS} repetitions")
+    flagged = [change for change in changes if change.beyond_noise(args.threshold)]
+    for change in sorted(flagged, key=lambda change: -change.ratio):
+        print(f"{'slower' if change.ratio > 1 else 'faster'} {change.ratio:6.2f}x  {change.name}")
+    for name in sorted(before.keys() ^ after.keys()):
+        print(f"only {'before' if name in before else 'after'}: {name}")
+    mean = statistics.geometric_mean(change.ratio for change in changes)
+    print(f"{len(flagged)} of {len(changes)} changed; geometric mean of time ratios {mean:.3f}")
+    return int(any(change.ratio > 1 for change in flagged))
+
+
+def parse_arguments() -> argparse.Namespace:
+    timing = argparse.ArgumentParser(add_help=False)
+    timing.add_argument("--suites", nargs="+", choices=(*SUITES, "peers"), default=SUITES)
+    timing.add_argument("--filter", default=".", help="a regular expression on benchmarks' names")
+    timing.add_argument("--repetitions", type=int, default=9)
+    timing.add_argument("--seconds", type=float, default=0.01, help="for each repetition")
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True, dest="command")
+
+    command = commands.add_parser("run", parents=[timing], help="time the working tree")
+    command.add_argument("-o", "--output", type=Path, help="default: in build/benchmarks")
+    command.add_argument("--programs", type=Path, help="a folder of built benchmarks to run")
+    command.set_defaults(action=run)
+
+    command = commands.add_parser("compare", parents=[timing], help="exit with 1 if any is slower")
+    command.add_argument("before", help="a stored run, or a commit to build and time")
+    command.add_argument("after", help="likewise")
+    command.add_argument("--threshold", type=float, default=0.05, help="the least change to flag")
+    command.set_defaults(action=compare)
+    return parser.parse_args()
+
+
+def main() -> int:
+    args = parse_arguments()
+    try:
+        return int(args.action(args))
+    except (OSError, ValueError, subprocess.CalledProcessError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())
