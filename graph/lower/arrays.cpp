@@ -1,7 +1,6 @@
 #include "graph/lower/arrays.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "runtime/fail.hpp"
 #include "runtime/plan/operators.hpp"
@@ -50,11 +49,6 @@ Array align_at(const Array& x, size_t axis, size_t rank) {
   return reshape(x, std::move(shape));
 }
 
-Array positions(Builder& builder, int64_t count, size_t axis, size_t rank) {
-  const DType dtype = count <= std::numeric_limits<int32_t>::max() ? DType::Int32 : DType::Int64;
-  return align_at(cast(builder.iota(count), dtype), axis, rank);
-}
-
 // [a, b] repeated [r, s] is [1, a, 1, b] expanded to [r, a, s, b]. Axes of 1 are left out, to stay
 // within the limit on rank.
 Array tile(const Array& x, Ints repeats) {
@@ -77,11 +71,6 @@ Array tile(const Array& x, Ints repeats) {
 }
 
 Array clamp(const Array& x, double low, double high) { return minimum(maximum(x, low), high); }
-
-Array mean(const Array& x, Ints axes) {
-  const Array total = reduce(Op::Add, x, axes, true);
-  return total / (x.size() / std::max<int64_t>(total.size(), 1));
-}
 
 void require_rank(std::string_view what, const Array& x, size_t least, size_t most) {
   if (x.rank() >= least && x.rank() <= most) return;

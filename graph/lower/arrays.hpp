@@ -7,6 +7,7 @@
 
 #include "runtime/plan/array.hpp"
 #include "runtime/plan/builder.hpp"
+#include "runtime/plan/statistics.hpp"
 
 namespace halcast::lower {
 
@@ -24,14 +25,8 @@ Array squeeze(const Array& x, Ints axes);
 // With trailing axes of 1, so that against an array of `rank` its first axis falls on `axis`.
 Array align_at(const Array& x, size_t axis, size_t rank);
 
-// 0, 1, ... count-1 along `axis` of `rank`, as int32 if that holds `count`: twice the lanes.
-Array positions(Builder& builder, int64_t count, size_t axis = 0, size_t rank = 1);
-
 Array tile(const Array& x, Ints repeats);
 Array clamp(const Array& x, double low, double high);
-
-// In the dtype of `x`, keeping the axes.
-Array mean(const Array& x, Ints axes);
 
 // Checks. `what` names the operand as ONNX does.
 void require_rank(std::string_view what, const Array& x, size_t least, size_t most = kMaxRank);

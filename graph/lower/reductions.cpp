@@ -29,10 +29,7 @@ Array largest(const Array& x, Ints axes) { return plain<Op::Max>(x, axes); }
 // For results that are irrational, and so cannot be found in integers.
 Array as_real(const Array& x) { return is_float(x.dtype) ? widen(x) : cast(x, DType::Float64); }
 
-Array average(const Array& x, Ints axes) {
-  if (is_float(x.dtype)) return mean(widen(x), axes);
-  return mean(cast(x, is_signed(x.dtype) ? DType::Int64 : DType::UInt64), axes);
-}
+Array average(const Array& x, Ints axes) { return mean(x, axes); }
 
 Array l1_norm(const Array& x, Ints axes) { return sum(abs(x), axes); }
 
@@ -60,21 +57,11 @@ Array log_sum_exp(const Array& x, Ints axes) {
   return log(sum(exp(real - shift), axes)) + shift;
 }
 
-// The first or last position that holds the extremum. A NaN is the extremum, as in NumPy.
 template <Op op>
-Array arg_extremum(const Call& call) {
+Array arg_reduction(const Call& call) {
   const Array& x = call.input(0);
-  const size_t axis = call.axis(0, x.rank());
-  const Dims axes{static_cast<int64_t>(axis)};
-  const int64_t extent = x.shape[axis];
-  if (extent == 0) fail(ErrorKind::Shape, "axis ", axis, " of shape ", x.shape, " is empty");
-  Array hit = equal(x, plain<op>(x, axes));
-  if (is_float(x.dtype)) hit = hit | is_nan(x);
-  const bool last = call.flag("select_last_index");
-  const Array candidates =
-      where(hit, positions(call.builder, extent, axis, x.rank()), last ? 0 : extent);
-  return cast(reduce(last ? Op::Max : Op::Min, candidates, axes, call.flag("keepdims", true)),
-              DType::Int64);
+  return arg_extremum(op, x, static_cast<int64_t>(call.axis(0, x.rank())),
+                      call.flag("keepdims", true), call.flag("select_last_index"));
 }
 
 // Before opset 13, all the axes from `axis` on form one row.
@@ -161,8 +148,8 @@ Arrays softmax_cross_entropy(const Call& call) {
 }
 
 constexpr Rule kRules[] = {
-    {"ArgMax", arg_extremum<Op::Max>, kNumbers},
-    {"ArgMin", arg_extremum<Op::Min>, kNumbers},
+    {"ArgMax", arg_reduction<Op::Max>, kNumbers},
+    {"ArgMin", arg_reduction<Op::Min>, kNumbers},
     {"LogSoftmax", log_softmax, kFloats},
     {"NegativeLogLikelihoodLoss", negative_log_likelihood, kFloats, 3},
     {"ReduceL1", reduction<l1_norm>, kNumbers, 2},

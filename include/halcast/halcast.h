@@ -1,7 +1,7 @@
 /* The C interface: NumPy's broadcasting ops on memory that the caller owns.
  *
  * Every call is reentrant, and reports a failure by its status alone. The output must have the
- * result's exact shape and dtype. It may overlap the inputs in any way, but not itself. */
+ * result's shape and dtype. It may overlap the inputs in any way, but not itself. */
 #ifndef HALCAST_HALCAST_H_
 #define HALCAST_HALCAST_H_
 
