@@ -47,8 +47,8 @@ constexpr DType bits_of(DType dtype) { return unsigned_of_size(size_of(dtype)); 
 // Costly ops on 16-bit floats, and casts to the same type, have no kernel.
 constexpr KernelKey map_key(Op op, DType dtype, DType result, unsigned uniform_operands) {
   const bool signless = is_integer(dtype) && has_trait(op, kSignless);
-  const bool narrows = op == Op::Cast && is_integer(dtype) && size_of(result) <= size_of(dtype) &&
-                       !is_float(result);
+  const bool narrows =
+      op == Op::Cast && is_integer(dtype) && size_of(result) <= size_of(dtype) && !is_float(result);
   if (signless || narrows || op == Op::Where) dtype = bits_of(dtype);
   if (op != Op::Cast) {
     result = result_dtype(op, dtype);

@@ -32,16 +32,16 @@ struct Function {
 };
 
 constexpr auto kFunctions = std::to_array<Function>({
-    {Op::Exp, exp, 1},   {Op::Expm1, expm1},
-    {Op::Log, log, 1},   {Op::Log1p, log1p},
-    {Op::Log2, log2},    {Op::Sigmoid, [](double x) { return 1 / (1 + exp(-x)); }},
-    {Op::Tanh, tanh},    {Op::Erf, erf},
+    {Op::Exp, exp, 1},     {Op::Expm1, expm1},
+    {Op::Log, log, 1},     {Op::Log1p, log1p},
+    {Op::Log2, log2},      {Op::Sigmoid, [](double x) { return 1 / (1 + exp(-x)); }},
+    {Op::Tanh, tanh},      {Op::Erf, erf},
     {Op::Erfc, erfc, 4.5}, {Op::Sin, sin},
-    {Op::Cos, cos},      {Op::Tan, tan},
-    {Op::Asin, asin},    {Op::Acos, acos},
-    {Op::Atan, atan},    {Op::Sinh, sinh},
-    {Op::Cosh, cosh},    {Op::Asinh, asinh},
-    {Op::Acosh, acosh},  {Op::Atanh, atanh},
+    {Op::Cos, cos},        {Op::Tan, tan},
+    {Op::Asin, asin},      {Op::Acos, acos},
+    {Op::Atan, atan},      {Op::Sinh, sinh},
+    {Op::Cosh, cosh},      {Op::Asinh, asinh},
+    {Op::Acosh, acosh},    {Op::Atanh, atanh},
 });
 
 // Infinity counts as the step after the largest float. A wrong NaN or sign of zero is kWrong.

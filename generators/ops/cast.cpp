@@ -36,7 +36,11 @@ Value narrow_float16_in_software(Value x) {
 
 Value widen_float16(Value half) {
   if (target_isa() == Isa::Sse41) return widen_float16_in_software(half);
-  if (target_isa() != Isa::Neon) return convert(Float32, bit_cast(Float16, half));
+  if (target_isa() != Isa::Neon) {
+    // Without the fence, LLVM rounds to an integer before it widens, and so lane by lane.
+    const Value wide = convert(Float32, bit_cast(Float16, half));
+    return overloaded_intrinsic("llvm.arithmetic.fence", {wide});
+  }
   return in_pieces(4, {half}, [](const Values& piece) {
     return intrinsic("llvm.aarch64.neon.vcvthf2fp", Float32, 4, piece);
   });
@@ -75,7 +79,7 @@ Value odd_float64(Value integer) {
   if (integer.bits() < 64) return convert(Float64, integer);
   constexpr int kExcess = (1 << (64 - 53)) - 1;
   const Value odd = (integer | ((integer & kExcess) + kExcess)) & ~kExcess;
-  return convert(Float64, select(as_unsigned(abs(integer)) >> 53 == 0, integer, odd));
+  return convert(Float64, select((as_unsigned(abs(integer)) >> 53) == 0, integer, odd));
 }
 
 Value to_half(Value x, DType half) {

@@ -69,7 +69,7 @@ Division divide_unsigned(Value a, Value b) {
     // Only AVX-512 both converts and multiplies vectors of 64-bit integers.
     if (target_isa() == Isa::Avx512) return divide_in_two_steps(a, b);
     return branch(
-        any((a | b) >> 52 != 0), [&] { return a / b; }, [&] { return divide_as_floats(a, b); });
+        any(((a | b) >> 52) != 0), [&] { return a / b; }, [&] { return divide_as_floats(a, b); });
   }();
   return {quotient, a - quotient * b};
 }
