@@ -26,3 +26,15 @@ foreach(area ${areas})
     halcast_add_tests(${area} halcast::onnx)
   endif()
 endforeach()
+
+# Reads the disassembly of the kernels that this build generated.
+if(NOT HALCAST_KERNELS_FROM)
+  get_target_property(sources halcast_kernels SOURCES)
+  foreach(isa ${HALCAST_ISAS})
+    set(objects ${sources})
+    list(FILTER objects INCLUDE REGEX "/kernels_${isa}_[0-9]+\\.o$")
+    add_test(NAME vectorised_${isa}
+             COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/check_vectorised.py
+                     --objdump ${CMAKE_OBJDUMP} ${isa} ${objects})
+  endforeach()
+endif()
