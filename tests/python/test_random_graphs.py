@@ -2,10 +2,11 @@
 
 import os
 
-import halcast
 import numpy as np
 import pytest
 from onnx import helper, numpy_helper
+
+import halcast
 
 GRAPHS = int(os.environ.get("HALCAST_RANDOM_GRAPHS", "1500"))
 BATCH = 100
