@@ -1,0 +1,49 @@
+# Installs BUILD, moves the result, and builds and runs the examples against it.
+cmake_minimum_required(VERSION 3.28)
+
+# Runs a command that must succeed, and sets `output`.
+function(run)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "${ARGN} gave ${status}:\n${output}")
+  endif()
+  return(PROPAGATE output)
+endfunction()
+
+function(expect pattern)
+  run(${ARGN})
+  if(NOT output MATCHES "${pattern}")
+    message(FATAL_ERROR "${ARGN} should print\n${pattern}\nbut printed\n${output}")
+  endif()
+endfunction()
+
+set(prefix ${SCRATCH}/moved)
+file(REMOVE_RECURSE ${SCRATCH})
+run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${SCRATCH}/installed)
+file(RENAME ${SCRATCH}/installed ${prefix})
+
+foreach(language c cpp)
+  run(${CMAKE_COMMAND} -S ${EXAMPLES}/${language} -B ${SCRATCH}/${language}
+      -DCMAKE_PREFIX_PATH=${prefix})
+  run(${CMAKE_COMMAND} --build ${SCRATCH}/${language})
+endforeach()
+
+set(centered "^-1 -10 -100\n1 10 100\n$")
+expect(${centered} ${SCRATCH}/c/center_columns)
+expect("^1\n0.25\n$" ${SCRATCH}/cpp/box_overlap ${EXAMPLES}/box_iou.onnxtxt)
+expect("iou" ${prefix}/bin/halcast run ${EXAMPLES}/box_iou.onnxtxt --random)
+
+run(readelf --wide --dynamic --symbols ${SCRATCH}/c/center_columns)
+if(output MATCHES "libHalide|N6Halide|LLVM|4llvm|4onnx|protobuf")
+  message(FATAL_ERROR "The C example links ${CMAKE_MATCH_0}")
+endif()
+
+find_program(pkg_config pkg-config)
+if(pkg_config)
+  file(GLOB_RECURSE description ${prefix}/halcast.pc)
+  run(${pkg_config} --cflags --libs ${description})
+  separate_arguments(flags UNIX_COMMAND ${output})
+  run(${CC} -std=c99 -Wall -Werror -pedantic ${EXAMPLES}/c/center_columns.c ${flags}
+      -o ${SCRATCH}/by_pkg_config)
+  expect(${centered} ${SCRATCH}/by_pkg_config)
+endif()
