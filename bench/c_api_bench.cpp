@@ -1,0 +1,42 @@
+// The cost of a small call through the C interface.
+#include "bench/c_api.hpp"
+
+#include <algorithm>
+
+#include "bench/measure.hpp"
+
+namespace halcast::bench {
+namespace {
+
+Tensor filled(const Dims& shape, float value) {
+  Tensor tensor(DType::Float32, shape);
+  std::ranges::fill(tensor.elements<float>(), value);
+  return tensor;
+}
+
+void measure_add(benchmark::State& state, const Dims& a_shape, const Dims& b_shape) {
+  const Tensor a = filled(a_shape, 1);
+  const Tensor b = filled(b_shape, 2);
+  const Tensor sum = filled({4, 4}, 0);
+  const halcast_view views[] = {c_view(a), c_view(b), c_view(sum)};
+  measure(state, a.bytes() + b.bytes() + sum.bytes(),
+          [&] { check(halcast_add(nullptr, &views[0], &views[1], &views[2])); });
+  if (std::ranges::count(sum.elements<float>(), 3) != sum.size()) {
+    fail(ErrorKind::Value, "the sum of ", a_shape, " and ", b_shape, " is wrong");
+  }
+}
+
+void register_all() {
+  benchmark::RegisterBenchmark("add_16/same", measure_add, Dims{4, 4}, Dims{4, 4});
+  benchmark::RegisterBenchmark("add_16/scalar", measure_add, Dims{4, 4}, Dims{});
+  benchmark::RegisterBenchmark("add_16/row", measure_add, Dims{4, 4}, Dims{4});
+  benchmark::RegisterBenchmark("add_16/column", measure_add, Dims{4, 4}, Dims{4, 1});
+  benchmark::RegisterBenchmark("add_16/outer", measure_add, Dims{4, 1}, Dims{4});
+}
+
+}  // namespace
+}  // namespace halcast::bench
+
+int main(int argc, char** argv) {
+  return halcast::bench::run_benchmarks(argc, argv, halcast::bench::register_all);
+}
