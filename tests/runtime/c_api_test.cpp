@@ -21,9 +21,12 @@ namespace {
 thread_local int64_t allocations = 0;
 }  // namespace
 
-[[gnu::noinline]] void* operator new(size_t bytes) {
+[[gnu::noinline]] void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   ++allocations;
-  void* const block = std::malloc(std::max<size_t>(bytes, 1));
+  return std::malloc(std::max<size_t>(bytes, 1));
+}
+[[gnu::noinline]] void* operator new(size_t bytes) {
+  void* const block = operator new(bytes, std::nothrow);
   if (block == nullptr) throw std::bad_alloc();
   return block;
 }
@@ -304,6 +307,20 @@ TEST(CApi, SmallCallsDoNotAllocateEvenTheFirstTime) {
     EXPECT_EQ(halcast_reduce(nullptr, HALCAST_MEAN, out, &indices[2], 1, row), HALCAST_OK);
     EXPECT_EQ(allocations, before);
   }).join();
+}
+
+TEST(CApi, ARepeatedCallReusesItsPlan) {
+  Floats x = counting(16);
+  Longs at(4);
+  const View matrix{x.data(), {4, 4}};
+  const View places{at.data(), {4}, {}, HALCAST_INT64};
+  const int64_t axis = 0;
+  ASSERT_EQ(halcast_reduce(nullptr, HALCAST_ARGMAX, matrix, &axis, 1, places), HALCAST_OK);
+  x[5] = 99;
+  const int64_t before = allocations;
+  ASSERT_EQ(halcast_reduce(nullptr, HALCAST_ARGMAX, matrix, &axis, 1, places), HALCAST_OK);
+  EXPECT_EQ(allocations, before);
+  EXPECT_THAT(at, ElementsAre(3, 1, 3, 3));
 }
 
 }  // namespace
