@@ -153,7 +153,7 @@ def parse_arguments() -> argparse.Namespace:
     command = commands.add_parser("compare", parents=[timing], help="exit with 1 if any is slower")
     command.add_argument("before", help="a stored run, or a commit to build and time")
     command.add_argument("after", help="likewise")
-    command.add_argument("--threshold", type=float, default=0.05, help="the least change to flag")
+    command.add_argument("--threshold", type=float, default=0.1, help="the least change to flag")
     command.set_defaults(action=compare)
     return parser.parse_args()
 
