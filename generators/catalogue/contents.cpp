@@ -102,7 +102,11 @@ std::set<KernelKey> catalogue_keys(const std::set<Op>& ops, DTypeSet dtypes) {
     if (ops.contains(Op::Pow) || ops.contains(Op::Div)) add(Op::Mul, type.dtype);
   }
   // Gathers sum their offsets, and ArgMin and ArgMax choose among positions.
-  for (const Op op : {Op::Add, Op::Min, Op::Max, Op::Where}) add(op, DType::Int64);
+  add(Op::Add, DType::Int64);
+  for (const Op op : {Op::Min, Op::Max, Op::Where}) {
+    add(op, DType::Int32);
+    add(op, DType::Int64);
+  }
   return keys;
 }
 
