@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "python/dlpack.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/memory.hpp"
 
@@ -75,13 +76,15 @@ PyArray_Descr* new_descriptor(DType dtype) {
   return descriptor;
 }
 
-std::optional<DType> dtype_of(PyArrayObject* array) {
-  const auto number = static_cast<size_t>(PyArray_TYPE(array));
+std::optional<DType> dtype_of(const PyArray_Descr* descriptor) {
+  const auto number = static_cast<size_t>(descriptor->type_num);
   if (number < dtypes_by_number.size()) return dtypes_by_number[number];
-  const std::string_view name = PyArray_DESCR(array)->typeobj->tp_name;
+  const std::string_view name = descriptor->typeobj->tp_name;
   return name == "ml_dtypes.bfloat16" || name == "bfloat16" ? std::optional(DType::BFloat16)
                                                             : std::nullopt;
 }
+
+std::optional<DType> dtype_of(PyArrayObject* array) { return dtype_of(PyArray_DESCR(array)); }
 
 [[noreturn]] void fail_dtype(nb::handle object, nb::handle array) {
   fail(ErrorKind::Type, "expected bools, integers or floats of up to 64 bits, but got ",
@@ -100,9 +103,8 @@ nb::object convert(nb::handle object, std::optional<DType> dtype, int flags = 0)
   }
 }
 
-int kind_of(DType dtype) { return is_float(dtype) ? 2 : is_integer(dtype) ? 1 : 0; }
-
 [[gnu::cold]] nb::object to_array(nb::handle object, std::optional<DType> wanted) {
+  if (has_dlpack(object)) return from_dlpack(object);
   nb::object array = convert(object, std::nullopt);
   PyObject* const raw = object.ptr();
   const bool untyped =
@@ -140,6 +142,50 @@ void import_numpy() {
 
 nb::handle numpy_dtype(DType dtype) { return reinterpret_cast<PyObject*>(descriptor_of(dtype)); }
 
+DType parse_dtype(nb::handle dtype) {
+  if (PyUnicode_Check(dtype.ptr()) && dtype.equal(nb::str("bfloat16"))) return DType::BFloat16;
+  PyArray_Descr* descriptor = nullptr;
+  if (!PyArray_DescrConverter(dtype.ptr(), &descriptor)) throw nb::python_error();
+  const nb::object owner = nb::steal(reinterpret_cast<PyObject*>(descriptor));
+  const std::optional<DType> found = dtype_of(descriptor);
+  if (!found || !PyArray_ISNBO(descriptor->byteorder)) {
+    fail(ErrorKind::Type, "expected a bool, integer or float dtype of up to 64 bits in native ",
+         "byte order, but got ", nb::str(nb::handle(owner)).c_str());
+  }
+  return *found;
+}
+
+DType promote(DType a, DType b) {
+  if (a == b) return a;
+  PyArray_Descr* const common = PyArray_PromoteTypes(descriptor_of(a), descriptor_of(b));
+  if (common == nullptr) {
+    PyErr_Clear();
+    fail(ErrorKind::Type, a, " and ", b, " have no common dtype; convert one with astype");
+  }
+  return parse_dtype(nb::steal(reinterpret_cast<PyObject*>(common)));
+}
+
+void Argument::read_number(nb::handle number, DType dtype) {
+  // ml_dtypes takes no integer of more than 64 bits.
+  const nb::object value =
+      is_float(dtype) ? checked(PyNumber_Float(number.ptr())) : nb::borrow(number);
+  array = checked(PyArray_SimpleNewFromDescr(0, nullptr, new_descriptor(dtype)));
+  char* const data = PyArray_BYTES(as_array(array));
+  if (PyArray_SETITEM(as_array(array), data, value.ptr()) < 0) throw nb::python_error();
+  view = {data, dtype};
+}
+
+bool Argument::read_output(nb::handle object) {
+  const bool is_array = PyArray_Check(object.ptr());
+  if (!is_array && !has_dlpack(object)) {
+    fail(ErrorKind::Type, "out must be an array, not ", class_name(object));
+  }
+  const nb::object target = is_array ? nb::borrow(object) : from_dlpack(object);
+  if (!PyArray_ISWRITEABLE(as_array(target))) fail(ErrorKind::Invalid, "out is read-only");
+  read(target);
+  return std::exchange(array, target).is(target);
+}
+
 void Argument::read(nb::handle object, std::optional<DType> wanted) {
   array = PyArray_Check(object.ptr()) ? nb::borrow(object) : to_array(object, wanted);
   PyArrayObject* const source = as_array(array);
@@ -161,16 +207,27 @@ void Argument::read(nb::handle object, std::optional<DType> wanted) {
   view.data = PyArray_DATA(as_array(array));
 }
 
-nb::object new_array(const BoundPlan::Output& output, void*& data) {
-  Buffer buffer = allocate(output.bytes);
+nb::object new_array(DType dtype, Ints shape, size_t bytes, void*& data) {
+  Buffer buffer = allocate(bytes);
   data = buffer.get();
-  nb::object array = checked(PyArray_NewFromDescr(
-      &PyArray_Type, new_descriptor(output.dtype), static_cast<int>(output.shape.size()),
-      output.shape.data(), nullptr, data, NPY_ARRAY_CARRAY, nullptr));
+  nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, new_descriptor(dtype),
+                                                  static_cast<int>(shape.size()), shape.data(),
+                                                  nullptr, data, NPY_ARRAY_CARRAY, nullptr));
   Owner* const owner = PyObject_New(Owner, owner_type);
   if (owner == nullptr) throw nb::python_error();
   std::construct_at(&owner->buffer, std::move(buffer));
   if (PyArray_SetBaseObject(as_array(array), &owner->head) < 0) throw nb::python_error();
+  return array;
+}
+
+nb::object wrap_array(const TensorView& view, bool writable, nb::object owner) {
+  Dims strides = view.strides;
+  for (int64_t& stride : strides) stride *= size_of(view.dtype);
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, new_descriptor(view.dtype), static_cast<int>(view.shape.size()),
+      view.shape.data(), strides.empty() ? nullptr : strides.data(), view.data,
+      writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  if (PyArray_SetBaseObject(as_array(array), owner.release().ptr()) < 0) throw nb::python_error();
   return array;
 }
 

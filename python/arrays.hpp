@@ -3,15 +3,24 @@
 
 #include <optional>
 
-#include "graph/bound_plan.hpp"
 #include "halcast/tensor.hpp"
 #include "python/bindings.hpp"
+#include "runtime/shape.hpp"
 
 namespace halcast::python {
 
 void import_numpy();
 
 nb::handle numpy_dtype(DType dtype);
+
+// From anything that numpy.dtype takes.
+DType parse_dtype(nb::handle dtype);
+
+// NumPy's common type of the two.
+DType promote(DType a, DType b);
+
+// Bools are below integers, which are below floats.
+inline int kind_of(DType dtype) { return is_float(dtype) ? 2 : is_integer(dtype) ? 1 : 0; }
 
 // A view of an argument's elements, and the array that keeps them alive.
 struct Argument {
@@ -23,11 +32,20 @@ struct Argument {
   // Errors leave naming the argument to the caller.
   void read(nb::handle object, std::optional<DType> wanted = {});
 
+  // A Python number as a scalar of `dtype`. Raises OverflowError if an integer does not fit.
+  void read_number(nb::handle number, DType dtype);
+
+  // Refuses all but a writable array. False if `view` is of a copy, which `array` is not.
+  bool read_output(nb::handle object);
+
   nb::object array;
   TensorView view;
 };
 
 // An uninitialised, writable array on memory from the buffer pool. Sets `data` to its elements.
-nb::object new_array(const BoundPlan::Output& output, void*& data);
+nb::object new_array(DType dtype, Ints shape, size_t bytes, void*& data);
+
+// An array on elements that `owner` keeps alive.
+nb::object wrap_array(const TensorView& view, bool writable, nb::object owner);
 
 }  // namespace halcast::python

@@ -12,6 +12,9 @@ namespace nb = nanobind;
 void bind_errors(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_ops(nb::module_& module);
+void bind_gathers(nb::module_& module);
+void bind_reductions(nb::module_& module);
+void bind_threads(nb::module_& module);
 
 // Takes the new reference that a C API call returned, or throws the error that the call set.
 template <typename T = nb::object>

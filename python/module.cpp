@@ -73,4 +73,7 @@ NB_MODULE(_native, module) {
   bind_errors(module);
   bind_session(module);
   bind_ops(module);
+  bind_gathers(module);
+  bind_reductions(module);
+  bind_threads(module);
 }

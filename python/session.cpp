@@ -6,8 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "graph/bound_plan.hpp"
 #include "graph/executable.hpp"
 #include "graph/onnx/files.hpp"
+#include "graph/onnx/load.hpp"
 #include "python/arrays.hpp"
 #include "python/bindings.hpp"
 #include "python/model.hpp"
@@ -63,12 +65,21 @@ class NameIndex {
 
 class PySession {
  public:
-  explicit PySession(Session session)
+  PySession(Session session, const SessionOptions& options)
       : session_(std::move(session)),
+        options_(options),
         input_names_(ports().inputs()),
         output_names_(ports().outputs()) {}
 
   const Session& session() const { return session_; }
+
+  // The constructor's arguments. The model is written anew, so that no file need travel with it.
+  nb::tuple state() const {
+    const std::string model = serialize_model(session_.executable().graph());
+    return nb::make_tuple(nb::bytes(model.data(), model.size()), options_.threads,
+                          options_.compiler != nullptr, options_.memory_limit, options_.rewrite,
+                          options_.fuse);
+  }
 
   nb::object run(nb::handle output_names, nb::handle feeds) const {
     Call call;
@@ -84,7 +95,10 @@ class PySession {
     SmallVector<void*, 8> outputs;
     nb::object results = checked(PyList_New(std::ssize(bound->outputs)));
     for (const BoundPlan::Output& output : bound->outputs) {
-      PyObject* const array = new_array(output, outputs.emplace_back()).release().ptr();
+      PyObject* const array =
+          new_array(output.dtype, output.shape, output.bytes, outputs.emplace_back())
+              .release()
+              .ptr();
       PyList_SET_ITEM(results.ptr(), std::ssize(outputs) - 1, array);
     }
     without_gil_unless(bound->quick, [&] { executable.run(*bound, call, outputs); });
@@ -129,6 +143,7 @@ class PySession {
   }
 
   Session session_;
+  SessionOptions options_;
   NameIndex input_names_;
   NameIndex output_names_;
 };
@@ -144,9 +159,15 @@ void construct(PySession* self, nb::handle model, int threads, bool compile, siz
   if (compile) {
     fail(ErrorKind::Unsupported, "this build has no kernel compiler; leave out compile=True");
   }
-  new (self) PySession(
-      open(ModelSource(model),
-           {.threads = threads, .memory_limit = memory_limit, .rewrite = rewrite, .fuse = fuse}));
+  const SessionOptions options{
+      .threads = threads, .memory_limit = memory_limit, .rewrite = rewrite, .fuse = fuse};
+  new (self) PySession(open(ModelSource(model), options), options);
+}
+
+void restore(PySession& self, const nb::tuple& state) {
+  if (state.size() != 6) fail(ErrorKind::Invalid, "this is not the state of a pickled Session");
+  construct(&self, state[0], nb::cast<int>(state[1]), nb::cast<bool>(state[2]),
+            nb::cast<size_t>(state[3]), nb::cast<bool>(state[4]), nb::cast<bool>(state[5]));
 }
 
 nb::object shape_of(const TensorInfo& info) {
@@ -219,6 +240,8 @@ void bind_session(nb::module_& module) {
                         nb::is_weak_referenceable())
       .def("__init__", construct, "model"_a.none(), "threads"_a = 0, "compile"_a = false,
            nb::kw_only(), "memory_limit"_a = 0, "rewrite"_a = true, "fuse"_a = true, kSessionDoc)
+      .def("__getstate__", &PySession::state)
+      .def("__setstate__", restore)
       .def("run", &PySession::run, "output_names"_a.none(), "input_feed"_a.none(), kRunDoc)
       .def_prop_ro("inputs", list_of<&Session::inputs>, "The inputs that must be fed.")
       .def_prop_ro("optional_inputs", list_of<&Session::optional_inputs>,

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/onnx/export.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/import.hpp"
 #include "graph/onnx/parse.hpp"
@@ -32,6 +33,8 @@ Graph load_model(const std::filesystem::path& path) {
 Graph parse_model(std::string_view bytes) {
   return without_constant_inputs(import_model(parse_model_proto(bytes), {}));
 }
+
+std::string serialize_model(const Graph& graph) { return serialize(export_model(graph)); }
 
 Tensor load_tensor_proto(const std::filesystem::path& path) {
   const SharedBytes file = map_file(path);

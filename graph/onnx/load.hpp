@@ -14,6 +14,8 @@ namespace halcast {
 Graph load_model(const std::filesystem::path& path);
 // The same from memory, where external data is refused. The graph does not refer to `bytes`.
 Graph parse_model(std::string_view bytes);
+// Binary ONNX that holds all of its data, which parse_model reads back.
+std::string serialize_model(const Graph& graph);
 
 // A serialised TensorProto, as in a .pb file.
 Tensor load_tensor_proto(const std::filesystem::path& path);

@@ -2,34 +2,15 @@
 
 session = halcast.Session("model.onnx")
 (y,) = session.run(None, {"x": x})
+
+The same kernels are functions of arrays, under NumPy's names: halcast.add(a, b, out=a).
 """
 
-from halcast._native import (
-    DTypeError,
-    ElementError,
-    Error,
-    InvalidError,
-    MemoryLimitError,
-    Session,
-    ShapeError,
-    TensorInfo,
-    UnsupportedError,
-    __version__,
-    log2,
-    optimize,
-)
+import copyreg as _copyreg
 
-__all__ = [
-    "DTypeError",
-    "ElementError",
-    "Error",
-    "InvalidError",
-    "MemoryLimitError",
-    "Session",
-    "ShapeError",
-    "TensorInfo",
-    "UnsupportedError",
-    "__version__",
-    "log2",
-    "optimize",
-]
+from halcast import _native
+from halcast._native import *  # noqa: F403
+from halcast._native import __version__ as __version__
+
+# Functions pickle by name, as Python's own do.
+_copyreg.pickle(type(_native.add), lambda function: function.__name__)
