@@ -50,14 +50,22 @@ class Exporter {
     std::unordered_set<std::string_view> written;
     for (const Port& port : graph_.outputs) {
       const std::string& name = use(port.value);
-      if (written.insert(port.name).second && name != port.name) {
-        write_identity(name, port.name, *main_.add_node());
-      }
+      if (written.insert(port.name).second && name != port.name) write_alias(port, name);
       write_port(port, port.name, *main_.add_output());
     }
   }
 
  private:
+  // An output whose value has another name. A scalar constant is simply written again.
+  void write_alias(const Port& port, const std::string& source) {
+    const std::optional<Tensor>& dense = graph_.values[port.value].constant;
+    if (dense && dense->size() == 1 && !initializers_are_inputs_) {
+      add_initializer(constant_attribute(port.value, dense), port.name, main_);
+    } else {
+      write_identity(source, port.name, *main_.add_node());
+    }
+  }
+
   std::string unique_name(const std::string& wanted) {
     std::string name = wanted;
     while (name.empty() || !taken_.insert(name).second) name = text_of(wanted, "_", ++suffix_);

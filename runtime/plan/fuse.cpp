@@ -226,12 +226,12 @@ class Fuser {
 
   // The demand of a new Store that writes the term's element i to memory[layout(i)].
   Demand copy_out(TermId id, Base memory, const Layout& layout, RegionId after = -1) {
-    for (std::optional<RegionId> host = sibling(id, after);; host.reset()) {
-      if (!host) host = open_region(id);
-      Space& space = region(*host).space;
+    const std::optional<RegionId> shared = sibling(id, after);
+    for (RegionId host = shared ? *shared : open_region(id);; host = open_region(id)) {
+      Space& space = region(host).space;
       Access access = space.identity();
       if (std::optional<Access> target = space.compose(access, layout)) {
-        return {*host, std::move(access), false, {add_store(id, *host, memory, *target)}};
+        return {host, std::move(access), false, {add_store(id, host, memory, *target)}};
       }
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "halcast/tensor.hpp"
 #include "runtime/kernel.hpp"
@@ -47,7 +48,8 @@ struct KernelCall {
   int32_t repeat_count = 0;
   // The innermost loop that changes its result. It is skipped while only later loops move.
   int32_t level = -1;
-  int32_t label = -1;  // With `op`, names a fault.
+  int32_t prefetch_end = 0;  // The nest's prefetches up to here are issued before it.
+  int32_t label = -1;        // With `op`, names a fault.
   Op op = Op::Add;
 };
 
@@ -57,6 +59,12 @@ struct Cursor {
   Dims advances;  // In bytes, for each loop.
 };
 
+// A cache line of a later tile, counted from an operand's address in the current one.
+struct Prefetch {
+  int64_t offset;
+  int32_t operand;
+};
+
 struct Nest {
   SmallVector<TileLoop, 4> loops;  // Outermost first.
   SmallVector<KernelCall, 8> calls;
@@ -64,9 +72,11 @@ struct Nest {
   SmallVector<Base, 24> bases;
   SmallVector<Repeat, 2> repeats;
   SmallVector<Cursor, 4> cursors;
+  std::vector<Prefetch> prefetches;
   int64_t tiles = 1;
   int64_t scratch_bytes = 0;
   int64_t useful_threads = 1;
+  bool streams = false;  // Some call is stream_rows.
 };
 
 }  // namespace halcast

@@ -7,6 +7,7 @@
 #include "runtime/fail.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/plan/plan.hpp"
+#include "runtime/plan/stream.hpp"
 
 namespace halcast {
 namespace {
@@ -84,6 +85,7 @@ class TileRunner {
       }
       enter(moved, trips_[moved] + 1);
     }
+    if (nest_.streams) finish_streaming();
     return outcome_;
   }
 
@@ -108,7 +110,12 @@ class TileRunner {
       }
       operands_[cursor.operand].address = address;
     }
+    const Prefetch* line = nest_.prefetches.data();
     for (const KernelCall& call : nest_.calls) {
+      for (const Prefetch* end = nest_.prefetches.data() + call.prefetch_end; line < end; ++line) {
+        const uint64_t address = operands_[line->operand].address + line->offset;
+        __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // Into L2.
+      }
       if (call.level < moved) continue;
       if (call.repeat_count == 0) {
         invoke(call);

@@ -10,10 +10,19 @@ namespace {
 
 using Kind = RegionNode::Kind;
 
-// Bytes of one value in a tile: a few such values fit L1. A nest without scratch takes larger
-// tiles, which only have to divide among threads.
-constexpr int64_t kTileBytes = 4096;
-constexpr int64_t kStreamingTileBytes = 64 * 1024;
+// Data of this size cannot be counted on to stay in the last cache.
+constexpr int64_t kBeyondCacheBytes = 16 << 20;
+
+// Bytes of one value in a tile: a few such values fit L1. Prefetching overlaps best with smaller
+// tiles, and those of a lone call only have to divide among threads.
+constexpr int64_t kTileBytes = 8 * 1024;
+constexpr int64_t kPrefetchedTileBytes = 4 * 1024;
+constexpr int64_t kLoneCallTileBytes = 64 * 1024;
+
+int64_t bytes_moved(const Builder& builder, const Region& region, const RegionNode& node) {
+  if (node.kind != Kind::Load && node.kind != Kind::Store) return 0;
+  return region.space.volume(node.access.axes()) * size_of(builder.term(node.term).dtype);
+}
 
 class Scheduler {
  public:
@@ -37,6 +46,12 @@ class Scheduler {
     return place;
   }
 
+  bool streams(NodeId id) const {
+    return node(id).kind == Kind::Store &&
+           bytes_moved(builder_, region_, node(id)) >= kBeyondCacheBytes &&
+           writer_.can_stream(in_memory(id), writer_.axes_of(node(id).access));
+  }
+
   // Where a Store's or a Concat's argument belongs.
   Place target_of(NodeId id, size_t arg) const {
     if (node(id).kind == Kind::Store) return in_memory(id);
@@ -58,7 +73,7 @@ class Scheduler {
       if (!places_[id] || places_[id]->bytes.stride(axes.back()) != size_at(id)) {
         places_[id] = writer_.scratch(axes, size_at(id));
       }
-    } else if (consumer.kind != Kind::Store) {
+    } else if (consumer.kind != Kind::Store || streams(id)) {
       return;
     }
     for (size_t at = 0; at < consumer.args.size(); ++at) {
@@ -95,7 +110,11 @@ class Scheduler {
       case Kind::Concat:
         for (size_t at = 0; at < args.size(); ++at) {
           const Place target = target_of(id, at);
-          if (args[at] != target) writer_.copy(args[at], target, writer_.axes_of(target.bytes));
+          if (streams(id)) {
+            writer_.stream(args[at], target, axes);
+          } else if (args[at] != target) {
+            writer_.copy(args[at], target, writer_.axes_of(target.bytes));
+          }
         }
     }
   }
@@ -110,15 +129,21 @@ class Scheduler {
 
 void schedule(const Builder& builder, const Region& region, const Catalogue& catalogue,
               Nest& nest) {
+  int64_t traffic = 0;
+  for (const RegionNode& node : region.nodes) {
+    traffic = std::min(traffic + bytes_moved(builder, region, node), kBeyondCacheBytes);
+  }
+  const bool prefetch = traffic == kBeyondCacheBytes;
   const auto write = [&](int64_t budget) {
     TileWriter writer(region.space, choose_tile(builder, region, budget), catalogue, nest);
     Scheduler(builder, region, writer).run();
     writer.finish();
+    if (prefetch && nest.calls.size() > 1) writer.plan_prefetches();
   };
-  write(kTileBytes);
+  write(prefetch ? kPrefetchedTileBytes : kTileBytes);
   if (nest.tiles > 1 && nest.calls.size() == 1) {
     nest = {};
-    write(kStreamingTileBytes);
+    write(kLoneCallTileBytes);
   }
 }
 

@@ -6,11 +6,14 @@
 #include <cstdlib>
 #include <utility>
 
+#include "runtime/plan/stream.hpp"
+
 namespace halcast {
 namespace {
 
 constexpr int64_t kVectorBytes = 64;
 constexpr int64_t kLongRowBytes = 2 * kVectorBytes;
+constexpr int64_t kStreamedRowBytes = 16 * kVectorBytes;
 constexpr int64_t kFewRows = 4;
 constexpr int32_t kShuffleWork = 3;
 
@@ -122,7 +125,7 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
   const Dim& rows = dims[dims.size() - 2];
   const Dim& columns = dims.back();
   const auto index = static_cast<int32_t>(nest_.calls.size());
-  nest_.calls.push_back({.kernel = catalogue_.find(task.key),
+  nest_.calls.push_back({.kernel = task.kernel != nullptr ? task.kernel : catalogue_.find(task.key),
                          .first_operand = static_cast<int32_t>(nest_.operands.size()),
                          .operand_count = static_cast<int32_t>(places.size()),
                          .rows = rows.extent,
@@ -137,6 +140,7 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
     if (at + 2 < dims.size()) nest_.repeats.push_back({dims[at].extent, dims[at].strides});
   }
   work_ += work;
+  works_.push_back(work);
 
   AxisMask depends = 0;
   for (size_t at = 0; at < places.size(); ++at) {
@@ -170,6 +174,21 @@ void TileWriter::call(const Task& task, std::span<const Place> places, Axes axes
     std::swap(dims[count - 2], dims[count - 3]);
   }
   append(task, places, std::move(dims));
+}
+
+bool TileWriter::can_stream(const Place& to, Axes axes) const {
+  const DimList dims = merged({&to, 1}, axes);
+  return kHasStreamingStores && !dims.empty() && dims.back().strides[0] == to.size &&
+         dims.back().extent.unit * to.size >= kStreamedRowBytes;
+}
+
+void TileWriter::stream(const Place& from, const Place& to, Axes axes) {
+  const std::array places{dense(from, axes, axes), to};
+  DimList dims = merged(places, axes);
+  dims.back().extent.unit *= to.size;
+  append({.key = copy_key(KernelKind::CopyRows, 1), .kernel = stream_rows}, places,
+         std::move(dims));
+  nest_.streams = true;
 }
 
 void TileWriter::copy(const Place& from, const Place& to, Axes axes) {

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "runtime/catalogue.hpp"
 #include "runtime/plan/nest.hpp"
@@ -34,6 +35,7 @@ struct Task {
   KernelKey key;
   int32_t work = 1;
   int32_t label = -1;
+  Kernel kernel = nullptr;  // In place of the catalogue's.
 };
 
 class TileWriter {
@@ -65,8 +67,14 @@ class TileWriter {
   // Between any two layouts.
   void copy(const Place& from, const Place& to, Axes axes);
 
+  // Whether `to` has rows that `stream` can write, and a copy to it that bypasses the cache.
+  bool can_stream(const Place& to, Axes axes) const;
+  void stream(const Place& from, const Place& to, Axes axes);
+
   // Orders the loops, decides what each call depends on, and lays out the scratch.
   void finish();
+  // After finish(), for a nest whose data is not in cache; there it would only cost time.
+  void plan_prefetches();
 
  private:
   struct Axis {
@@ -93,6 +101,7 @@ class TileWriter {
   void bind_loops(const AxisList& loops);
   std::optional<int32_t> overwritable_input(int32_t call) const;
   void lay_out_scratch();
+  std::vector<int64_t> lines_of(const Access& bytes) const;
 
   const Space& space_;
   const Catalogue& catalogue_;
@@ -103,6 +112,7 @@ class TileWriter {
   SmallVector<Access, 24> accesses_;  // For each of the nest's operands.
   SmallVector<AxisMask, 8> depends_;  // For each of its calls.
   SmallVector<bool, 8> elementwise_;
+  SmallVector<int64_t, 8> works_;
   int64_t work_ = 0;  // Of a tile, in bytes through a cheap op.
 };
 

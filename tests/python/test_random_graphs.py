@@ -31,14 +31,11 @@ def ordered_sum(x, axis):
 
 
 class RandomGraph:
-    def __init__(self, seed):
+    def __init__(self, seed, shape=None):
         self.rng = np.random.default_rng(seed)
         self.dtype = self.pick([np.float32, np.float32, np.float64, np.int32, np.int64])
         self.nodes, self.constants, self.feeds, self.values = [], [], {}, []
-        shape = [self.pick(EXTENTS) for _ in range(self.rng.integers(1, 5))]
-        while np.prod(shape) > MAX_SIZE:
-            shape[self.rng.integers(len(shape))] = self.pick(EXTENTS[:8])
-        self.values.append(self.data(shape))
+        self.values.append(self.data(shape or self.small_shape()))
         steps = [self.binary] * 4 + [self.reduce, self.slice] * 2
         steps += [self.transpose, self.reshape, self.concat, self.gather, self.gather_elements]
         for _ in range(self.rng.integers(1, 12)):
@@ -50,6 +47,12 @@ class RandomGraph:
 
     def pick(self, options):
         return options[self.rng.integers(len(options))]
+
+    def small_shape(self):
+        shape = [self.pick(EXTENTS) for _ in range(self.rng.integers(1, 5))]
+        while np.prod(shape) > MAX_SIZE:
+            shape[self.rng.integers(len(shape))] = self.pick(EXTENTS[:8])
+        return shape
 
     def feed(self, value):
         name = f"in{len(self.feeds)}"
@@ -73,7 +76,7 @@ class RandomGraph:
         def fits(y):
             pairs = zip(x.shape[::-1], y.shape[::-1], strict=False)
             return all(a == b or 1 in (a, b) for a, b in pairs) and (
-                np.prod(np.broadcast_shapes(x.shape, y.shape)) <= MAX_SIZE
+                np.prod(np.broadcast_shapes(x.shape, y.shape)) <= max(MAX_SIZE, x.size)
             )
 
         if self.rng.random() < 0.6:
@@ -143,10 +146,20 @@ class RandomGraph:
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)])
 
 
+def check(seed, shape=None):
+    graph = RandomGraph(seed, shape)
+    results = halcast.Session(graph.model(), threads=1 + seed % 2).run(None, graph.feeds)
+    for got, want in zip(results, graph.outputs.values(), strict=True):
+        np.testing.assert_array_equal(got, want, err_msg=f"seed {seed}", strict=True)
+
+
 @pytest.mark.parametrize("first", range(0, GRAPHS, BATCH))
 def test_random_graphs_equal_numpy(first):
     for seed in range(first, first + BATCH):
-        graph = RandomGraph(seed)
-        results = halcast.Session(graph.model(), threads=1 + seed % 2).run(None, graph.feeds)
-        for got, want in zip(results, graph.outputs.values(), strict=True):
-            np.testing.assert_array_equal(got, want, err_msg=f"seed {seed}", strict=True)
+        check(seed)
+
+
+@pytest.mark.parametrize("shape", [(4_300_001,), (2051, 2049), (7, 200_003, 3)])
+def test_graphs_too_large_for_the_cache_equal_numpy(shape):
+    for seed in range(GRAPHS // 250):
+        check(seed + len(shape) * 1000, shape)

@@ -1,0 +1,78 @@
+// Spreads a later tile's memory traffic over this tile's calls. Without it, memory would idle
+// while calls work in L1, and a nest would take the sum of its two costs instead of the larger.
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "runtime/plan/stream.hpp"
+#include "runtime/plan/tile_writer.hpp"
+
+namespace halcast {
+namespace {
+
+constexpr int64_t kLineBytes = 64;
+constexpr int64_t kTilesAhead = 2;
+constexpr size_t kMaxLinesPerOperand = 1024;
+
+}  // namespace
+
+// The offsets of the cache lines that a tile meets under `bytes`; none if there are too many.
+std::vector<int64_t> TileWriter::lines_of(const Access& bytes) const {
+  AxisList axes = axes_of(bytes);
+  std::ranges::sort(axes, {}, [&](AxisId axis) { return std::abs(bytes.stride(axis)); });
+  std::vector<int64_t> lines{0};
+  int64_t run = 1;
+  int64_t start = 0;
+  for (const AxisId axis : axes) {
+    const int64_t stride = bytes.stride(axis);
+    if (lines.size() == 1 && std::abs(stride) <= run + kLineBytes) {
+      run += std::abs(stride) * (extent(axis) - 1);
+      start += std::min<int64_t>(stride * (extent(axis) - 1), 0);
+      continue;
+    }
+    const size_t count = lines.size();
+    if (count * extent(axis) > kMaxLinesPerOperand) return {};
+    for (int64_t step = 1; step < extent(axis); ++step) {
+      for (size_t at = 0; at < count; ++at) lines.push_back(lines[at] + step * stride);
+    }
+  }
+  if (lines.size() * (run / kLineBytes) > kMaxLinesPerOperand) return {};
+  std::vector<int64_t> all;
+  for (const int64_t line : lines) {
+    for (int64_t at = 0; at < run; at += kLineBytes) all.push_back(start + line + at);
+  }
+  return all;
+}
+
+void TileWriter::plan_prefetches() {
+  // Operands that move together through the same memory share their lines.
+  std::vector<std::pair<int32_t, int64_t>> lines;
+  std::vector<bool> streamed(nest_.operands.size());
+  for (const KernelCall& call : nest_.calls) {
+    if (call.kernel == stream_rows) streamed[call.first_operand + 1] = true;
+  }
+  for (const Cursor& cursor : nest_.cursors) {
+    if (cursor.advances.back() == 0 || streamed[cursor.operand]) continue;
+    const Cursor& leader = *std::ranges::find_if(nest_.cursors, [&](const Cursor& other) {
+      return nest_.bases[other.operand] == nest_.bases[cursor.operand] &&
+             other.advances == cursor.advances;
+    });
+    const int64_t lead = accesses_[cursor.operand].offset - accesses_[leader.operand].offset;
+    for (const int64_t line : lines_of(accesses_[cursor.operand])) {
+      lines.emplace_back(leader.operand, (lead + line) / kLineBytes * kLineBytes +
+                                             cursor.advances.back() * kTilesAhead);
+    }
+  }
+  std::ranges::sort(lines);
+  lines.erase(std::ranges::unique(lines).begin(), lines.end());
+  for (const auto& [operand, offset] : lines) nest_.prefetches.push_back({offset, operand});
+
+  int64_t done = 0;
+  for (size_t at = 0; at < nest_.calls.size(); ++at) {
+    done += works_[at];
+    nest_.calls[at].prefetch_end = static_cast<int32_t>(std::ssize(lines) * done / work_);
+  }
+}
+
+}  // namespace halcast
