@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 
 namespace halcast {
 namespace {
@@ -65,14 +66,21 @@ Place fold(TileWriter& writer, const Term& term, Place x, Axes axes, AxisId alon
   int64_t live = std::min(length, kReduceLanes);
   const bool accumulates = length > kReduceLanes;
   const AxisId lane = writer.add_axis(accumulates ? live : std::bit_floor<uint64_t>(live - 1));
-  const Place lanes = writer.scratch(joined({{&lane, 1}, axes}), x.size);
+  // Lanes go where they lie in the operand if that joins them to short rows: [N,3] adds 48 at once.
+  const auto inside = std::ranges::find_if(
+      axes, [&](AxisId axis) { return std::abs(x.bytes.stride(axis)) < x.bytes.stride(along); });
+  const size_t outside = accumulates && inside != axes.end() ? inside - axes.begin() : 0;
+  const auto around = [&](AxisId axis) {
+    return joined({axes.first(outside), {&axis, 1}, axes.subspan(outside)});
+  };
+  const Place lanes = writer.scratch(around(lane), x.size);
   x = with_axis(x, lane, along);
 
   // Sets the first `count` lanes to a op b, or to a; `rounds` times, with b a group further each.
   const auto step = [&](int64_t count, const Place& a, const Wish& b, int64_t first = 0,
                         int64_t rounds = 1) {
     const std::array outer{writer.add_axis(rounds), writer.add_axis(count)};
-    const AxisList all = joined({outer, axes});
+    const AxisList all = joined({Axes(outer).first(1), around(outer[1])});
     const auto on = [&](const Place& place) { return with_axis(place, outer[1], lane); };
     const Place to = on(lanes.moved(lane, first));
     if (!b) return writer.copy(on(a), to, all);
