@@ -9,3 +9,18 @@ target_link_libraries(halcast_kernels INTERFACE $<$<LINK_LANGUAGE:C>:stdc++> $<$
 
 include(HalcastCatalogue)
 halcast_add_catalogue(halcast_kernels)
+
+# In a build of a few kernels, the C++ objects' symbols and repeated inline functions outweigh the
+# kernels. They are compiled for size, and linked into one object that keeps each once.
+if(NOT HALCAST_OPS STREQUAL "all" OR NOT HALCAST_DTYPES STREQUAL "all")
+  set(archive $<TARGET_FILE:halcast_kernels>)
+  target_compile_options(halcast_kernels PRIVATE -Os -fno-function-sections -fno-data-sections
+                                                 $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  add_custom_command(
+    TARGET halcast_kernels POST_BUILD
+    COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive ${archive} -o halcast_kernels.o
+    COMMAND ${CMAKE_STRIP} --strip-unneeded halcast_kernels.o
+    COMMAND ${CMAKE_COMMAND} -E rm ${archive}
+    COMMAND ${CMAKE_AR} rcs ${archive} halcast_kernels.o
+    VERBATIM)
+endif()
