@@ -164,7 +164,7 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
     }
   }
   depends_.push_back(depends);
-  elementwise_.push_back(task.key.kind == KernelKind::Map);
+  kinds_.push_back(task.key.kind);
 }
 
 void TileWriter::call(const Task& task, std::span<const Place> places, Axes axes) {

@@ -111,7 +111,7 @@ class TileWriter {
   SmallVector<Buffer, 8> buffers_;
   SmallVector<Access, 24> accesses_;  // For each of the nest's operands.
   SmallVector<AxisMask, 8> depends_;  // For each of its calls.
-  SmallVector<bool, 8> elementwise_;
+  SmallVector<KernelKind, 8> kinds_;
   SmallVector<int64_t, 8> works_;
   int64_t work_ = 0;  // Of a tile, in bytes through a cheap op.
 };

@@ -75,7 +75,7 @@ void TileWriter::bind_loops(const AxisList& loops) {
 
 // A buffer that dies in this call and is read exactly as the output is written.
 std::optional<int32_t> TileWriter::overwritable_input(int32_t call) const {
-  if (!elementwise_[call]) return std::nullopt;
+  if (kinds_[call] != KernelKind::Map) return std::nullopt;
   const int32_t first = nest_.calls[call].first_operand;
   const int32_t output = first + nest_.calls[call].operand_count - 1;
   for (int32_t input = first; input < output; ++input) {

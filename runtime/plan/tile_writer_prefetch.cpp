@@ -14,6 +14,13 @@ namespace {
 constexpr int64_t kLineBytes = 64;
 constexpr int64_t kTilesAhead = 2;
 constexpr size_t kMaxLinesPerOperand = 1024;
+constexpr int64_t kMaxTableBytes = 16 * 1024;
+
+std::vector<int64_t> lines_up_to(int64_t bytes) {
+  std::vector<int64_t> lines;
+  for (int64_t at = 0; at < bytes; at += kLineBytes) lines.push_back(at);
+  return lines;
+}
 
 }  // namespace
 
@@ -40,7 +47,7 @@ std::vector<int64_t> TileWriter::lines_of(const Access& bytes) const {
   if (lines.size() * (run / kLineBytes) > kMaxLinesPerOperand) return {};
   std::vector<int64_t> all;
   for (const int64_t line : lines) {
-    for (int64_t at = 0; at < run; at += kLineBytes) all.push_back(start + line + at);
+    for (const int64_t at : lines_up_to(run)) all.push_back(start + line + at);
   }
   return all;
 }
@@ -49,8 +56,11 @@ void TileWriter::plan_prefetches() {
   // Operands that move together through the same memory share their lines.
   std::vector<std::pair<int32_t, int64_t>> lines;
   std::vector<bool> streamed(nest_.operands.size());
-  for (const KernelCall& call : nest_.calls) {
-    if (call.kernel == stream_rows) streamed[call.first_operand + 1] = true;
+  std::vector<bool> table(nest_.operands.size());
+  for (size_t at = 0; at < nest_.calls.size(); ++at) {
+    const KernelCall& call = nest_.calls[at];
+    streamed[call.first_operand + 1] = call.kernel == stream_rows;
+    table[call.first_operand] = kinds_[at] == KernelKind::Gather;
   }
   for (const Cursor& cursor : nest_.cursors) {
     if (cursor.advances.back() == 0 || streamed[cursor.operand]) continue;
@@ -59,7 +69,10 @@ void TileWriter::plan_prefetches() {
              other.advances == cursor.advances;
     });
     const int64_t lead = accesses_[cursor.operand].offset - accesses_[leader.operand].offset;
-    for (const int64_t line : lines_of(accesses_[cursor.operand])) {
+    // A gather may pick any element of the stretch that its table moves by.
+    const int64_t stretch = cursor.advances.back();
+    const bool all = table[cursor.operand] && stretch > 0 && stretch <= kMaxTableBytes;
+    for (const int64_t line : all ? lines_up_to(stretch) : lines_of(accesses_[cursor.operand])) {
       lines.emplace_back(leader.operand, (lead + line) / kLineBytes * kLineBytes +
                                              cursor.advances.back() * kTilesAhead);
     }
