@@ -15,6 +15,13 @@ struct RunOptions {
 struct BenchOptions {
   JobOptions job;
   double seconds = 1;
+  bool regions = false;
+};
+
+struct ExplainOptions {
+  JobOptions job;  // Inputs that it does not feed are made up.
+  bool kernels = false;
+  bool dot = false;
 };
 
 struct InfoOptions {
@@ -23,6 +30,7 @@ struct InfoOptions {
 
 void run_command(const RunOptions& options);
 void bench_command(const BenchOptions& options);
+void explain_command(const ExplainOptions& options);
 void info_command(const InfoOptions& options);
 
 }  // namespace halcast::cli

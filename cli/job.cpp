@@ -149,8 +149,18 @@ size_t Job::bytes_moved(const std::vector<Tensor>& outputs) const {
   return bytes;
 }
 
+Call Job::call() const {
+  Call made{.parallel = session.parallel()};
+  const Ports& ports = session.executable().ports();
+  for (const Feed& feed : feeds) made.feed(ports.input_position(feed.name), feed.tensor);
+  return made;
+}
+
 Job prepare_job(const JobOptions& options) {
-  const Graph graph = load_model(options.model);
+  return prepare_job(load_model(options.model), options);
+}
+
+Job prepare_job(const Graph& graph, const JobOptions& options) {
   Job job{Session(graph, options.session)};
   const Inputs inputs = all_inputs(job.session);
   check_dimension_names(options.extents, inputs);

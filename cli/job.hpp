@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/random_inputs.hpp"
+#include "graph/executable.hpp"
 #include "halcast/session.hpp"
 
 namespace halcast::cli {
@@ -28,10 +29,14 @@ struct Job {
   std::vector<std::shared_ptr<const void>> owners;  // Of the feeds' elements.
 
   std::vector<Tensor> run() const { return session.run(feeds); }
+  // The same run, for session.executable().
+  Call call() const;
   // The size of the feeds and of `outputs` together.
   size_t bytes_moved(const std::vector<Tensor>& outputs) const;
 };
 
 Job prepare_job(const JobOptions& options);
+// With options.model already loaded.
+Job prepare_job(const Graph& graph, const JobOptions& options);
 
 }  // namespace halcast::cli

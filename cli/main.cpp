@@ -43,20 +43,24 @@ CLI::Option* add_model(CLI::App& app, std::filesystem::path& model) {
   return app.add_option("MODEL", model, "An ONNX model, binary or text")->type_name("");
 }
 
-void add_job_options(CLI::App& app, JobOptions& job) {
+void add_input_options(CLI::App& app, JobOptions& job) {
   add_model(app, job.model)->required();
   app.add_option("-i,--input", job.feeds, "Feed an input from a .npy or .pb file")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false)
       ->check(check_feed);
-  app.add_flag("--random", job.random, "Make up the inputs that are not fed");
-  app.add_option("--seed", job.seed, "The seed of --random")->type_name("N");
   app.add_option_function<std::vector<std::string>>(
          "--dim", [&job](const auto& settings) { job.extents = parse_extents(settings); },
-         fmt::format("Set a symbolic dimension for --random (default {})", kDefaultExtent))
+         fmt::format("Set a symbolic dimension (default {})", kDefaultExtent))
       ->type_name("NAME=N")
       ->allow_extra_args(false);
   app.add_flag("--cast", job.cast, "Convert inputs to the model's dtypes, even with loss");
+}
+
+void add_job_options(CLI::App& app, JobOptions& job) {
+  add_input_options(app, job);
+  app.add_flag("--random", job.random, "Make up the inputs that are not fed");
+  app.add_option("--seed", job.seed, "The seed of --random")->type_name("N");
   app.add_option("--threads", job.session.threads, "How many to use (default 0: every core)")
       ->type_name("N")
       ->check(CLI::Range(0, kMaxThreads).description(""));
@@ -78,6 +82,14 @@ void add_bench_options(CLI::App& app, BenchOptions& options) {
   app.add_option("--seconds", options.seconds, "How long to measure (default 1)")
       ->type_name("S")
       ->check(CLI::Range(0.0, 3600.0).description(""));
+  app.add_flag("--regions", options.regions, "Also time each fused region");
+}
+
+void add_explain_options(CLI::App& app, ExplainOptions& options) {
+  add_input_options(app, options.job);
+  CLI::Option* kernels =
+      app.add_flag("--kernels", options.kernels, "List each region's tiles and kernel calls");
+  app.add_flag("--dot", options.dot, "Print a drawing for Graphviz instead")->excludes(kernels);
 }
 
 void add_info_options(CLI::App& app, InfoOptions& options) { add_model(app, options.model); }
@@ -99,6 +111,8 @@ int dispatch(int argc, char** argv) {
               run_command);
   add_command(app, "bench", "Time a model beside a copy of as many bytes", add_bench_options,
               bench_command);
+  add_command(app, "explain", "Show a model's rewrites, fused regions and bytes moved",
+              add_explain_options, explain_command);
   add_command(app, "info", "Describe this build and machine, or a model", add_info_options,
               info_command);
   try {

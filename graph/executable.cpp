@@ -77,12 +77,24 @@ SharedPlan Executable::look_up(const Call& call, bool quick_only) const try {
   throw name_fault(graph_, fault);
 }
 
-// Only a call that passed the checks here has its key in the cache, so a hit needs none.
 SharedPlan Executable::make(const Call& call) const {
-  ports_.check(call.inputs);
   PlanKey key;
-  write_first_key(call, key);
   Builder builder;
+  const std::vector<Array> outputs = lower(builder, call, key, nullptr);
+  return cache_.insert(key, bind_plan(builder, outputs, options_, memory_limit_));
+}
+
+std::vector<Array> Executable::lower(Builder& builder, const Call& call,
+                                     std::vector<Array>& values) const {
+  PlanKey key;
+  return lower(builder, call, key, &values);
+}
+
+// Only a call that passed the checks here has its key in the cache, so a hit needs none.
+std::vector<Array> Executable::lower(Builder& builder, const Call& call, PlanKey& key,
+                                     std::vector<Array>* values) const {
+  ports_.check(call.inputs);
+  write_first_key(call, key);
   const Evaluator evaluate = [&](const Array& array) {
     if (!builder.is_fed(array)) return evaluate_constant(array, options_);
     SharedPlan probe = cache_.find(key);
@@ -97,9 +109,7 @@ SharedPlan Executable::make(const Call& call) const {
     return value;
   };
   const std::vector<Array> inputs = input_arrays(builder, graph_, ports_, call);
-  const std::vector<Array> outputs =
-      select(lower_graph(builder, graph_, inputs, evaluate), call.outputs);
-  return cache_.insert(key, bind_plan(builder, outputs, options_, memory_limit_));
+  return select(lower_graph(builder, graph_, inputs, evaluate, values), call.outputs);
 }
 
 const void* Executable::run_probe(const BoundPlan& probe, const Call& call, PlanKey& key) const {

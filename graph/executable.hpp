@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "graph/graph.hpp"
 #include "graph/plan_cache.hpp"
@@ -36,6 +37,7 @@ class Executable {
 
   const Graph& graph() const { return graph_; }
   const Ports& ports() const { return ports_; }
+  const PlanOptions& options() const { return options_; }
 
   // The plan for a call, made now if need be. Throws Error if the inputs do not fit the graph.
   SharedPlan plan(const Call& call) const;
@@ -47,9 +49,15 @@ class Executable {
   // Plans and runs.
   void run(const Call& call, const OutputAllocator& allocate) const;
 
+  // The outputs that plan(call) is made from. `values` receives the Array of each ValueId.
+  std::vector<Array> lower(Builder& builder, const Call& call, std::vector<Array>& values) const;
+
  private:
   SharedPlan look_up(const Call& call, bool quick_only) const;
   SharedPlan make(const Call& call) const;
+  // Sets `key` to that of the plan.
+  std::vector<Array> lower(Builder& builder, const Call& call, PlanKey& key,
+                           std::vector<Array>* values) const;
   // Leaves naming a fault's node to the caller.
   void run_plan(const Plan& plan, const Call& call, std::span<void* const> outputs) const;
   // Sets `key` to the next one, and returns where in it the probe's result lies.

@@ -4,9 +4,13 @@
 #include <chrono>
 #include <cstring>
 #include <functional>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "cli/report_text.hpp"
+#include "graph/explain.hpp"
 #include "runtime/catalogue.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/memory.hpp"
@@ -15,12 +19,18 @@ namespace halcast::cli {
 namespace {
 
 constexpr size_t kMinSamples = 3;
+constexpr size_t kMaxRounds = 10'000;
 constexpr double kSampleSeconds = 1e-4;  // Long beside a reading of the clock.
 
 double seconds_for(const std::function<void()>& work, int64_t calls = 1) {
   const auto start = std::chrono::steady_clock::now();
   for (int64_t call = 0; call < calls; ++call) work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median_of(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
 }
 
 double median_seconds(const std::function<void()>& work, double budget) {
@@ -30,8 +40,7 @@ double median_seconds(const std::function<void()>& work, double budget) {
   for (double spent = 0; spent < budget || samples.size() < kMinSamples;) {
     spent += samples.emplace_back(seconds_for(work, calls));
   }
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2] / static_cast<double>(calls);
+  return median_of(std::move(samples)) / static_cast<double>(calls);
 }
 
 // Reads half of `bytes` and writes the other half.
@@ -48,13 +57,45 @@ std::string time_text(double seconds) {
   return fmt::format("{:8.2f} ms", seconds * 1e3);
 }
 
-void print_speed(std::string_view label, double seconds, size_t bytes) {
-  fmt::print("{:<10} {} {:8.2f} GB/s\n", label, time_text(seconds),
-             static_cast<double>(bytes) / seconds / 1e9);
+void print_speed(std::string_view label, double seconds, size_t bytes, std::string_view note = {}) {
+  fmt::print("{:<10} {} {:8.2f} GB/s{}\n", label, time_text(seconds),
+             static_cast<double>(bytes) / seconds / 1e9, note);
 }
 
 void print_port(std::string_view label, std::string_view name, const TensorView& tensor) {
   fmt::print("{:<10} {}: {}\n", label, name, text_of(tensor.dtype, tensor.shape));
+}
+
+// Each region is timed in its turn, so that it finds the caches as it does in a whole run.
+std::vector<double> median_region_seconds(const BoundPlan& bound, const Call& call, double budget) {
+  const RegionRunner runner(bound, call);
+  std::vector<std::vector<double>> samples(bound.plan.nests.size());
+  double spent = 0;
+  for (size_t round = 0; round < kMinSamples || (spent < budget && round < kMaxRounds); ++round) {
+    for (size_t at = 0; at < samples.size(); ++at) {
+      spent += samples[at].emplace_back(seconds_for([&] { runner.run(at); }));
+    }
+  }
+  std::vector<double> medians(samples.size());
+  std::ranges::transform(samples, medians.begin(), median_of);
+  return medians;
+}
+
+void print_regions(const Job& job, double budget) {
+  const Executable& executable = job.session.executable();
+  const Call call = job.call();
+  const Explanation explanation = explain(executable, call);
+  const std::vector<double> seconds = median_region_seconds(*executable.plan(call), call, budget);
+  const double total = std::reduce(seconds.begin(), seconds.end());
+  fmt::print("\n");
+  for (size_t at = 0; at < seconds.size(); ++at) {
+    const RegionReport& region = explanation.regions[at];
+    const Storage& result = explanation.storages[region.writes[0].storage];
+    print_speed(text_of("region ", at + 1), seconds[at], region.bytes(),
+                fmt::format(" {:5.1f}%  {} -> {}{}", 100 * seconds[at] / total,
+                            count_text(std::ssize(region.nodes), "node"), printable(result.name),
+                            region.writes.size() > 1 ? ", ..." : ""));
+  }
 }
 
 }  // namespace
@@ -76,6 +117,7 @@ void bench_command(const BenchOptions& options) {
   fmt::print("{:<10} {}\n", "first run", time_text(first));
   print_speed("median run", median_seconds([&] { job.run(); }, options.seconds), bytes);
   print_speed("copy", median_copy_seconds(bytes, options.seconds / 4), bytes);
+  if (options.regions) print_regions(job, options.seconds);
 }
 
 }  // namespace halcast::cli

@@ -36,6 +36,8 @@ class GraphLowering {
   GraphLowering(Builder& builder, const Graph& graph, const Evaluator& evaluate)
       : builder_(builder), graph_(graph), evaluate_(evaluate), arrays_(graph.values.size()) {}
 
+  const std::vector<Array>& arrays() const { return arrays_; }
+
   void bind(ValueId id, const Array& array) {
     if (id != kAbsent) arrays_[id] = array;
   }
@@ -140,10 +142,12 @@ Arrays lower_node(Builder& builder, const Node& node, int64_t opset, std::span<c
 }
 
 std::vector<Array> lower_graph(Builder& builder, const Graph& graph, std::span<const Array> inputs,
-                               const Evaluator& evaluate) {
+                               const Evaluator& evaluate, std::vector<Array>* values) {
   GraphLowering lowering(builder, graph, evaluate);
   for (size_t at = 0; at < inputs.size(); ++at) lowering.bind(graph.inputs[at].value, inputs[at]);
-  return lowering.lower_block(graph);
+  std::vector<Array> outputs = lowering.lower_block(graph);
+  if (values != nullptr) *values = lowering.arrays();
+  return outputs;
 }
 
 Error name_fault(const Graph& graph, const FaultError& fault) {

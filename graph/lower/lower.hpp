@@ -20,6 +20,9 @@ namespace halcast {
 // Whether halcast has the op, in the mode and for the result dtype that its attributes ask for.
 bool is_supported(const Node& node);
 
+// What halcast lacks to run the node itself, if anything.
+std::optional<std::string> obstacle(const Node& node);
+
 // Each op, mode and type in the graph and its subgraphs that halcast lacks, once, in order.
 std::vector<std::string> list_unsupported(const Graph& graph);
 
@@ -49,8 +52,9 @@ Arrays lower_node(Builder& builder, const Node& node, int64_t opset, std::span<c
                   const Evaluator& evaluate);
 
 // An Array for each of the graph's outputs, from one for each input. Errors name their node.
+// `values` receives the Array of each ValueId that was lowered.
 std::vector<Array> lower_graph(Builder& builder, const Graph& graph, std::span<const Array> inputs,
-                               const Evaluator& evaluate);
+                               const Evaluator& evaluate, std::vector<Array>* values = nullptr);
 
 // A fault in the terms that lower_graph made, with its node's name in front.
 Error name_fault(const Graph& graph, const FaultError& fault);

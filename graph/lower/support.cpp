@@ -22,7 +22,8 @@ bool trains(const Node& node) {
   return (mode != nullptr && *mode != 0) || node.outputs.size() > 1;
 }
 
-// What halcast lacks to run the node itself, if anything.
+}  // namespace
+
 std::optional<std::string> obstacle(const Node& node) {
   if (node.is("If")) return std::nullopt;
   if (node.is("Constant")) return "Constant of an unsupported type";
@@ -42,8 +43,6 @@ std::optional<std::string> obstacle(const Node& node) {
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 bool is_supported(const Node& node) { return !obstacle(node); }
 
