@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -72,7 +73,7 @@ def test_rewrites_are_counted():
 
 def test_a_gather_reads_only_the_rows_that_it_picks():
     graph = "(float[1000, 8] t, int64[3] i) => (float[3, 8] y) { y = Gather (t, i) }"
-    assert "reads t: float32[1000,8], 96 B" in sections(graph)[1]
+    assert "reads t: float32[1000,8], 96 B" in sections(graph)[-2]
 
 
 def test_a_view_joins_its_region_and_a_reshape_joins_none():
@@ -126,7 +127,9 @@ def test_an_unknown_dimension_is_refused():
 )
 def test_names_stay_text(op, name, shown):
     stand_in = "Q" * len(name)
-    proto = model(f"g (float[2,2] {stand_in}) => (float[2,2] y) {{ y = {op} ({stand_in}, {stand_in}) }}")
+    proto = model(
+        f"g (float[2,2] {stand_in}) => (float[2,2] y) {{ y = {op} ({stand_in}, {stand_in}) }}"
+    )
     proto.graph.node[0].name = stand_in
     Path("named.onnx").write_bytes(proto.SerializeToString().replace(stand_in.encode(), name))
     assert sum(line.endswith(shown) for line in drawn_lines("named.onnx")) == 2
@@ -136,11 +139,13 @@ def test_names_stay_text(op, name, shown):
 
 def test_a_long_region_with_long_names_can_be_drawn():
     names = ["x", *(f"{'v' * 2000}{at}" for at in range(99)), "y"]
-    nodes = " ".join(f"{b} = Sin ({a})" for a, b in zip(names, names[1:], strict=False))
+    nodes = " ".join(f"{b} = Sin ({a})" for a, b in pairwise(names))
     assert "and 76 more" in drawn_lines(saved(f"(float[4] x) => (float[4] y) {{ {nodes} }}"))
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.onnxtxt")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "examples").glob("*.onnxtxt")), ids=lambda p: p.stem
+)
 def test_every_kernel_of_an_example_has_a_name(path):
     kernels = re.findall(r"^  call +(\w+)", halcast("explain", path, "--kernels"), re.M)
     assert kernels
@@ -152,3 +157,12 @@ def test_bench_times_each_region():
     rows = re.findall(r"^region (\d) .* GB/s +([\d.]+)%  (.*)$", text, re.M)
     assert [(row[0], row[2]) for row in rows] == [("1", "2 nodes -> e"), ("2", "1 node -> y")]
     assert sum(float(row[1]) for row in rows) == pytest.approx(100, abs=0.11)
+
+
+def test_timed_regions_pass_their_results_on():
+    # An index is in range only if the regions get their scalars and temporaries.
+    graph = """(float[2, 8] t, int64[3] i) => (float[3, 8] y) <int64 base = {1000000}>
+        { j = Sub (i, base)  y = Gather (t, j) }"""
+    indices = feeds(i=np.array([1000000, 1000001, 999999]))
+    text = halcast("bench", saved(graph), *indices, "--random", "--seconds", "0", "--regions")
+    assert re.search(r"^region \d .* -> y$", text, re.M)
