@@ -46,11 +46,17 @@ bool can_stand_in(const Node& earlier, const Node& node) {
 
 }  // namespace
 
-// A node that repeats an earlier one -> the earlier one's outputs. They must be tensors, since an
-// export may need an Identity to name them, which takes nothing else at older opsets.
+// A node that repeats an earlier one, or finds the same extents by another way -> the earlier
+// one's outputs. They must be tensors, since an export may need an Identity to name them, which
+// takes nothing else at older opsets.
 bool merge_duplicates(Rewriter& rewriter, Node& node) {
   if (!rewriter.facts(node.outputs[0]).dtype || std::ranges::count(kRandomOps, node.op_type) > 0) {
     return false;
+  }
+  if (const ValueId twin = rewriter.twin(node.outputs[0]);
+      twin != kAbsent && node.outputs.size() == 1) {
+    rewriter.replace(node, {twin});
+    return true;
   }
   for (const Node* earlier : rewriter.look_alikes(node)) {
     if (!can_stand_in(*earlier, node)) continue;

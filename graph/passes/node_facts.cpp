@@ -96,4 +96,15 @@ void join_branches(const Node& node, Symbols& symbols, std::span<Facts> facts) {
   }
 }
 
+void take_body_dtypes(const Node& node, std::span<Facts> facts) {
+  const size_t skipped = node.is("Loop") ? 1 : 0;  // The condition.
+  for_each_subgraph(node, [&](const Block& body) {
+    if (body.outputs.size() != skipped + node.outputs.size()) return;
+    for (size_t at = 0; at < node.outputs.size(); ++at) {
+      if (node.outputs[at] == kAbsent) continue;
+      facts[node.outputs[at]] = {facts[body.outputs[skipped + at].value].dtype};
+    }
+  });
+}
+
 }  // namespace halcast::passes

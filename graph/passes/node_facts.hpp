@@ -17,4 +17,7 @@ void infer_outputs(const Graph& graph, const Node& node, const ForeignInference&
 // Gives the outputs of an If what both of its branches agree on.
 void join_branches(const Node& node, symbolic::Symbols& symbols, std::span<symbolic::Facts> facts);
 
+// Gives the outputs of a Loop or Scan the dtypes of its body's outputs.
+void take_body_dtypes(const Node& node, std::span<symbolic::Facts> facts);
+
 }  // namespace halcast::passes

@@ -11,12 +11,17 @@ namespace halcast::passes {
 
 bool inline_constant_if(Rewriter& rewriter, Node& node);
 bool resolve_cast_like(Rewriter& rewriter, Node& node);
+bool resolve_sequence_at(Rewriter& rewriter, Node& node);
 bool fold_constants(Rewriter& rewriter, Node& node);
 bool fold_shapes(Rewriter& rewriter, Node& node);
+bool shorten_shape_chain(Rewriter& rewriter, Node& node);
 bool absorb_expand(Rewriter& rewriter, Node& node);
+bool drop_ordered_gather(Rewriter& rewriter, Node& node);
+bool unwrap_transpose(Rewriter& rewriter, Node& node);
 bool drop_neutral_operand(Rewriter& rewriter, Node& node);
 bool merge_casts(Rewriter& rewriter, Node& node);
 bool merge_transposes(Rewriter& rewriter, Node& node);
+bool merge_slices(Rewriter& rewriter, Node& node);
 bool fix_reshape_target(Rewriter& rewriter, Node& node);
 bool merge_reshapes(Rewriter& rewriter, Node& node);
 bool remove_no_ops(Rewriter& rewriter, Node& node);

@@ -22,11 +22,29 @@ bool keeps_order(Rewriter& rewriter, const Node& node) {
     const auto& target = site.input(1).elements;
     return target && symbolic::covers(rewriter.symbols(), std::array{&site.shape()}, *target);
   }
-  return matches(node, "Concat", 1) || is_sure_reshape(rewriter, node);
+  if (node.is("Pad")) {
+    const std::optional<Dims> pads = site.constant_list("pads", 11, 1);
+    return pads && std::ranges::count(*pads, 0) == std::ssize(*pads);
+  }
+  return matches(node, "Concat", 1) || matches(node, "Tile", 2) || node.is("Split") ||
+         is_sure_reshape(rewriter, node);
+}
+
+// A Dropout that is not training, and whose mask nothing reads.
+bool is_idle_dropout(const Rewriter& rewriter, const Node& node) {
+  if (!node.is("Dropout") || rewriter.graph().opset < 7 || node.input(0) == kAbsent ||
+      node.outputs.size() > 2) {
+    return false;
+  }
+  const ValueId mask = node.output(1);
+  const ValueId training = node.input(2);
+  return (mask == kAbsent || !rewriter.has_other_readers(mask)) &&
+         (training == kAbsent || rewriter.facts(training).elements == symbolic::Exprs{{0}});
 }
 
 bool is_no_op(Rewriter& rewriter, const Node& node) {
-  if (matches(node, "Identity", 1)) return true;
+  if (matches(node, "Identity", 1) || is_idle_dropout(rewriter, node)) return true;
+  if (node.outputs.size() != 1) return false;
   const symbolic::Facts& input = rewriter.facts(node.input(0));
   const symbolic::Facts& output = rewriter.facts(node.outputs[0]);
   if (matches(node, "Cast", 1)) return input.dtype && input.dtype == output.dtype;
@@ -35,9 +53,10 @@ bool is_no_op(Rewriter& rewriter, const Node& node) {
 
 }  // namespace
 
-// Identity(x), a Cast to the same dtype and a view that changes nothing -> x.
+// Identity(x), a Cast to the same dtype, an idle Dropout and a view that changes nothing -> x.
 bool remove_no_ops(Rewriter& rewriter, Node& node) {
-  if (node.outputs.size() != 1 || !is_no_op(rewriter, node)) return false;
+  if (!is_no_op(rewriter, node)) return false;
+  node.outputs.resize(1);
   rewriter.replace(node, {node.inputs[0]});
   return true;
 }

@@ -1,6 +1,7 @@
 #include "graph/passes/reshapes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/constants.hpp"
 
@@ -32,7 +33,35 @@ std::optional<Dims> constant_target(Symbols& symbols, const Exprs& from, const E
   return target;
 }
 
+// The axes of extent 1 without which `more` is `fewer`.
+std::optional<Dims> unit_axes(const Exprs& more, const Exprs& fewer) {
+  Dims axes;
+  size_t matched = 0;
+  for (int64_t axis = 0; axis < std::ssize(more); ++axis) {
+    if (matched < fewer.size() && more[axis] == fewer[matched]) {
+      ++matched;
+    } else if (more[axis].is(1)) {
+      axes.push_back(axis);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return matched == fewer.size() && !axes.empty() ? std::optional(axes) : std::nullopt;
+}
+
 }  // namespace
+
+void become_listed(Rewriter& rewriter, Node& node, std::string op, ValueId source,
+                   const std::string& name, const Dims& list) {
+  node.op_type = std::move(op);
+  node.inputs = {source};
+  node.attributes.clear();
+  if (rewriter.graph().opset < 13) {
+    node.attributes.push_back({name, list});
+  } else {
+    node.inputs.push_back(rewriter.add_constant(int64_list(list), name));
+  }
+}
 
 bool is_sure_reshape(Rewriter& rewriter, const Node& node) {
   if (!node.is("Reshape") && !node.is("Flatten") && !node.is("Squeeze") && !node.is("Unsqueeze")) {
@@ -47,11 +76,17 @@ bool is_sure_reshape(Rewriter& rewriter, const Node& node) {
 bool become_reshape(Rewriter& rewriter, Node& node, ValueId source, const Exprs& shape) {
   const auto& from = rewriter.facts(source).shape;
   if (!from || rewriter.graph().opset < 5) return false;
-  const std::optional<Dims> target = constant_target(rewriter.symbols(), *from, shape);
-  if (!target) return false;
-  node.op_type = "Reshape";
-  node.inputs = {source, rewriter.add_constant(int64_list(*target), "shape")};
-  node.attributes.clear();
+  if (const auto target = constant_target(rewriter.symbols(), *from, shape)) {
+    node.op_type = "Reshape";
+    node.inputs = {source, rewriter.add_constant(int64_list(*target), "shape")};
+    node.attributes.clear();
+  } else if (const auto added = unit_axes(shape, *from)) {
+    become_listed(rewriter, node, "Unsqueeze", source, "axes", *added);
+  } else if (const auto removed = unit_axes(*from, shape)) {
+    become_listed(rewriter, node, "Squeeze", source, "axes", *removed);
+  } else {
+    return false;
+  }
   return true;
 }
 

@@ -14,13 +14,18 @@ namespace {
 
 // Hashing all of a weight would read every page of a mapped file.
 constexpr size_t kHashedBytes = 256;
-// Bounds the work on a graph whose nodes differ only in what is not hashed.
+// Bounds the work on a graph whose nodes or constants differ only in what is not hashed.
 constexpr size_t kMaxLookAlikes = 16;
 
 size_t mix(size_t hash, size_t more) { return (hash ^ more) * 0x9E3779B97F4A7C15 + (hash >> 29); }
 
 size_t hash_of(const Tensor& tensor) {
-  size_t hash = std::hash<std::string_view>()(bytes_of(tensor).substr(0, kHashedBytes));
+  const std::hash<std::string_view> hash_bytes;
+  const std::string_view bytes = bytes_of(tensor);
+  size_t hash = hash_bytes(bytes.substr(0, kHashedBytes));
+  if (bytes.size() > kHashedBytes) {
+    hash = mix(hash, hash_bytes(bytes.substr(bytes.size() - kHashedBytes)));
+  }
   for (const int64_t extent : tensor.shape()) hash = mix(hash, extent + 1);
   return mix(hash, static_cast<size_t>(tensor.dtype()));
 }
@@ -28,6 +33,15 @@ size_t hash_of(const Tensor& tensor) {
 size_t hash_of(const Node& node) {
   size_t hash = std::hash<std::string>()(node.op_type);
   for (const ValueId id : node.inputs) hash = mix(hash, id + 2);
+  return hash;
+}
+
+// Of a value whose elements are known.
+size_t hash_of(const symbolic::Facts& facts) {
+  size_t hash = mix(facts.shape->size(), static_cast<size_t>(*facts.dtype));
+  for (const symbolic::Expr& element : *facts.elements) {
+    hash = mix(mix(mix(hash, element.offset), element.scale), element.symbol);
+  }
   return hash;
 }
 
@@ -83,14 +97,30 @@ std::vector<const Node*> Rewriter::look_alikes(const Node& node) const {
   return found;
 }
 
+ValueId Rewriter::twin(ValueId id) const {
+  if (!facts(id).elements) return kAbsent;
+  const size_t hash = hash_of(facts_[id]);
+  for (const Frame& frame : frames_) {
+    const auto found = frame.by_elements.find(hash);
+    if (found != frame.by_elements.end() && facts_[found->second] == facts_[id]) {
+      return found->second;
+    }
+  }
+  return kAbsent;
+}
+
 ValueId Rewriter::intern_constant(ValueId id) {
   const Tensor& tensor = *graph_.constant(id);
   facts_[id] = symbolic::facts_of(tensor);
   if (graph_.values[id].initializer) return id;  // Sparse: its dense form may be vast.
-  ValueId& known = constants_by_hash_.try_emplace(hash_of(tensor), id).first->second;
-  const Tensor* const other = graph_.constant(known);
-  if (other == nullptr || !identical(*other, tensor)) known = id;
-  return known;
+  ValueIds& known = constants_by_hash_[hash_of(tensor)];
+  const auto is_released = [&](ValueId other) { return graph_.constant(other) == nullptr; };
+  known.erase(std::remove_if(known.begin(), known.end(), is_released), known.end());
+  for (const ValueId other : known) {
+    if (identical(*graph_.constant(other), tensor)) return other;
+  }
+  if (known.size() < kMaxLookAlikes) known.push_back(id);
+  return id;
 }
 
 ValueId Rewriter::add_constant(Tensor tensor, std::string name) {
@@ -100,6 +130,17 @@ ValueId Rewriter::add_constant(Tensor tensor, std::string name) {
   const ValueId known = intern_constant(id);
   if (known != id) graph_.values[id].constant.reset();
   return known;
+}
+
+ValueIds Rewriter::insert(Node node, size_t outputs) {
+  for (const ValueId id : node.inputs) ++uses_[id].readers;
+  while (node.outputs.size() < outputs) node.outputs.push_back(graph_.add_value());
+  facts_.resize(graph_.values.size());
+  uses_.resize(graph_.values.size());
+  ValueIds values = node.outputs;
+  rewrite_node(std::move(node));
+  for (ValueId& id : values) id = resolve(id);
+  return values;
 }
 
 void Rewriter::redirect(ValueId from, ValueId to) {
@@ -172,11 +213,14 @@ void Rewriter::keep(Node node) {
     rewrite_block(inner);
   });
   if (node.is("If")) join_branches(node, symbols_, facts_);
+  if (node.is("Loop") || node.is("Scan")) take_body_dtypes(node, facts_);
 
   Frame& frame = frames_.back();
   const Node& kept = frame.nodes.emplace_back(std::move(node));
   for (const ValueId id : kept.outputs) {
-    if (id != kAbsent) uses_[id].producer = &kept;
+    if (id == kAbsent) continue;
+    uses_[id].producer = &kept;
+    if (facts_[id].elements) frame.by_elements.emplace(hash_of(facts_[id]), id);
   }
   const size_t hash = hash_of(kept);
   if (frame.by_hash.count(hash) < kMaxLookAlikes) frame.by_hash.emplace(hash, &kept);

@@ -34,7 +34,7 @@ class Rewriter {
   const SimplifyOptions& options() const { return options_; }
   symbolic::Symbols& symbols() { return symbols_; }
 
-  // add_constant invalidates these two results, and those of graph().constant().
+  // add_constant and insert invalidate these two results, and those of graph().constant().
   const symbolic::Facts& facts(ValueId id) const;
   symbolic::Site site(const Node& node) { return {node, graph_.opset, facts_, symbols_}; }
 
@@ -45,8 +45,13 @@ class Rewriter {
   // The earlier nodes with the same op and inputs, whose outputs the current node can see.
   std::vector<const Node*> look_alikes(const Node& node) const;
 
+  // An earlier value that the current node can see, with the same known elements, or kAbsent.
+  ValueId twin(ValueId id) const;
+
   // Gives an existing constant if there is an identical one.
   ValueId add_constant(Tensor tensor, std::string name = {});
+  // Puts a node before the current one, which must then be replaced, and returns its outputs.
+  ValueIds insert(Node node, size_t outputs);
   // Removes the node. Whatever reads its outputs reads `values` instead.
   void replace(Node& node, const ValueIds& values);
   // The same with the outputs of `body`, whose nodes take the node's place.
@@ -63,6 +68,7 @@ class Rewriter {
   struct Frame {
     std::deque<Node> nodes;
     std::unordered_multimap<size_t, const Node*> by_hash;
+    std::unordered_map<size_t, ValueId> by_elements;
   };
 
   void count_readers(const Block& block);
@@ -81,7 +87,7 @@ class Rewriter {
   symbolic::Symbols symbols_;
   std::vector<symbolic::Facts> facts_;  // By ValueId, as uses_.
   std::vector<Use> uses_;
-  std::unordered_map<size_t, ValueId> constants_by_hash_;
+  std::unordered_map<size_t, ValueIds> constants_by_hash_;
   std::deque<Frame> frames_;
   RewriteCounts counts_;
 };

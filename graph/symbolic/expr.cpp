@@ -66,11 +66,17 @@ Expr Symbols::derived(Relation relation, std::vector<Expr> operands, bool is_ext
   return entry->second;
 }
 
-std::vector<Expr> Symbols::parts(Expr expr, Relation relation) const {
-  if (expr.offset != 0 || expr.scale != 1) return {expr};
+std::vector<Expr> Symbols::operands_of(Expr expr, Relation relation) const {
+  if (expr.offset != 0 || expr.scale != 1) return {};
   const Symbol& symbol = symbols_[expr.symbol];
-  if (symbol.relation != relation || symbol.operands.size() > kMaxParts) return {expr};
+  if (symbol.relation != relation || symbol.operands.size() > kMaxParts) return {};
   return symbol.operands;
+}
+
+std::vector<Expr> Symbols::parts(Expr expr, Relation relation) const {
+  std::vector<Expr> operands = operands_of(expr, relation);
+  if (operands.empty()) operands.push_back(expr);
+  return operands;
 }
 
 std::pair<int64_t, std::vector<Expr>> Symbols::factorize(Expr expr) const {
@@ -126,9 +132,15 @@ Expr Symbols::divide(Expr a, Expr b) {
   return derived(Relation::Quotient, {a, b}, are_extents);
 }
 
+bool Symbols::is_capped(Expr expr, Expr extent) const {
+  const std::vector<Expr> slice = operands_of(expr, Relation::Sliced);
+  return !slice.empty() && slice[0].is_constant() && slice[0].offset > 0 && slice[1].is(0) &&
+         slice[2] == extent && slice[3].is(1) && is_nonnegative(extent);
+}
+
 Expr Symbols::broadcast(Expr a, Expr b) {
-  if (a == b || b.is(1)) return a;
-  if (a.is(1)) return b;
+  if (a == b || b.is(1) || is_capped(b, a)) return a;
+  if (a.is(1) || is_capped(a, b)) return b;
   if (a.is_constant() && b.is_constant()) {
     fail(ErrorKind::Shape, "extents ", a.offset, " and ", b.offset, " do not broadcast");
   }
@@ -145,9 +157,39 @@ bool Symbols::is_nonnegative(Expr expr) const {
          std::max(expr.offset, expr.scale) < kSafeCoefficient;
 }
 
-bool Symbols::covers(Expr extent, Expr other) {
-  if (other.is(1) || extent == other) return true;
-  return !extent.is_constant() && !other.is_constant() && broadcast(extent, other) == extent;
+bool Symbols::covers(Expr extent, Expr other) const {
+  return other.is(1) || std::ranges::includes(parts(extent, Relation::Broadcast),
+                                              parts(other, Relation::Broadcast));
+}
+
+bool Symbols::vanishes_with(Expr extent, Expr other) const {
+  if (extent == other) return true;
+  if (other.is_constant() || !is_nonnegative(other)) return false;
+  std::vector<Expr> roots;
+  for (const Expr& factor : factorize(extent).second) {
+    roots.push_back(factor);
+    const std::vector<Expr> quotient = operands_of(factor, Relation::Quotient);
+    if (!quotient.empty()) std::ranges::copy(factorize(quotient[0]).second, back_inserter(roots));
+  }
+  return std::ranges::all_of(factorize(other).second,
+                             [&](Expr factor) { return std::ranges::count(roots, factor) > 0; });
+}
+
+Expr Symbols::as_asked(Expr extent, Expr count) {
+  const auto [scale, factors] = factorize(extent);
+  Expr result{scale};
+  for (const Expr& factor : factors) {
+    const std::vector<Expr> copied = operands_of(factor, Relation::Copied);
+    const bool is_asked = !copied.empty() && vanishes_with(count, copied[0]);
+    result = multiply(result, is_asked ? copied[0] : factor);
+  }
+  return result;
+}
+
+Expr Symbols::unless_empty(Expr extent, Expr count) {
+  const std::vector<Expr> quotient = operands_of(extent, Relation::Quotient);
+  if (quotient.empty()) return as_asked(extent, count);
+  return divide(quotient[0], as_asked(quotient[1], count));
 }
 
 }  // namespace halcast::symbolic

@@ -32,7 +32,8 @@ Exprs to_exprs(std::span<const int64_t> values);
 // None unless all are constant.
 std::optional<Dims> to_constants(std::span<const Expr> exprs);
 
-// How a symbol follows from other expressions.
+// How a symbol follows from other expressions. Sliced has an extent, a start, an end and a step.
+// Copied is its first operand, or its second where that is 0, as in the target of a Reshape.
 enum class Relation : uint8_t { Free, Sum, Product, Broadcast, Quotient, Narrowed, Sliced, Copied };
 
 // Makes expressions. The same relation of the same operands always gives the same symbol.
@@ -56,7 +57,11 @@ class Symbols {
 
   bool is_nonnegative(Expr expr) const;
   // Whether `other` is sure to broadcast to `extent`.
-  bool covers(Expr extent, Expr other);
+  bool covers(Expr extent, Expr other) const;
+  // Whether `extent` is sure to be 0 whenever `other` is.
+  bool vanishes_with(Expr extent, Expr other) const;
+  // A simpler expression that equals `extent` wherever `count` is not 0.
+  Expr unless_empty(Expr extent, Expr count);
 
  private:
   struct Symbol {
@@ -71,6 +76,12 @@ class Symbols {
   // The same for a product, without its constant factor.
   std::pair<int64_t, std::vector<Expr>> factorize(Expr expr) const;
   Expr product_of(int64_t scale, std::vector<Expr> factors);
+  // The operands of `expr` if it is such a symbol, and otherwise none.
+  std::vector<Expr> operands_of(Expr expr, Relation relation) const;
+  // Whether `expr` is the lesser of `extent` and a positive constant.
+  bool is_capped(Expr expr, Expr extent) const;
+  // The product of the factors of `extent`, with each Copied one taken as what was asked for.
+  Expr as_asked(Expr extent, Expr count);
 
   std::vector<Symbol> symbols_;
   std::map<std::pair<Relation, std::vector<Expr>>, Expr> derived_;

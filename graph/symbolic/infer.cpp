@@ -105,6 +105,8 @@ const std::unordered_map<std::string_view, OpRules>& rule_table() {
       {"ReduceSum", {reduce_shape}},
       {"ReduceSumSquare", {reduce_shape}},
 
+      {"MatMul", {mat_mul_shape}},
+      {"Gemm", {gemm_shape}},
       {"Softmax", {same_shape}},
       {"LogSoftmax", {same_shape}},
       {"PRelu", {same_shape}},

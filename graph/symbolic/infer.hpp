@@ -20,6 +20,8 @@ struct Facts {
   std::optional<Exprs> shape;
   // Of a short int64, int32 or bool tensor of rank 0 or 1, such as a shape.
   std::optional<Exprs> elements;
+
+  bool operator==(const Facts&) const = default;
 };
 
 Facts facts_of(const Tensor& constant);

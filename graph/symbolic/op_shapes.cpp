@@ -165,6 +165,25 @@ Answer gather_nd_shape(const Site& site) {
   return shape;
 }
 
+Answer mat_mul_shape(const Site& site) {
+  if (!site.input(1).shape) return std::nullopt;
+  const std::span<const Expr> a = site.shape();
+  const std::span<const Expr> b = *site.input(1).shape;
+  if (a.empty() || b.empty()) return std::nullopt;
+  const auto batch = [](auto all) { return Exprs(all.first(std::max<size_t>(all.size(), 2) - 2)); };
+  Exprs shape = broadcast(site.symbols, batch(a), batch(b));
+  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
+  if (b.size() > 1) shape.push_back(b.back());
+  return shape;
+}
+
+Answer gemm_shape(const Site& site) {
+  const Answer& b = site.input(1).shape;
+  if (site.shape().size() != 2 || !b || b->size() != 2) return std::nullopt;
+  return Exprs{site.shape()[site.integer("transA", 0) != 0 ? 1 : 0],
+               (*b)[site.integer("transB", 0) != 0 ? 0 : 1]};
+}
+
 Answer reduce_shape(const Site& site) {
   const auto axes = site.constant_list("axes", site.node.is("ReduceSum") ? 13 : 18, 1);
   if (!axes) return std::nullopt;

@@ -62,6 +62,8 @@ Answer one_hot_shape(const Site& site);
 Answer gather_shape(const Site& site);
 Answer gather_elements_shape(const Site& site);
 Answer gather_nd_shape(const Site& site);
+Answer mat_mul_shape(const Site& site);
+Answer gemm_shape(const Site& site);
 Answer reduce_shape(const Site& site);
 Answer arg_reduce_shape(const Site& site);
 Answer depth_to_space_shape(const Site& site);

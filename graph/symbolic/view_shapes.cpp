@@ -14,7 +14,9 @@ Expr reshaped_extent(const Site& site, Expr asked, size_t axis) {
   const bool zero_copies = site.integer("allowzero", 0) == 0 && axis < from.size();
   if (asked.is_constant()) return zero_copies && asked.is(0) ? from[axis] : asked;
   if (!site.symbols.is_nonnegative(asked)) return site.symbols.unknown_extent();
-  if (!zero_copies || asked == from[axis] || asked.offset > 0) return asked;
+  if (!zero_copies || asked.offset > 0 || site.symbols.vanishes_with(from[axis], asked)) {
+    return asked;
+  }
   return site.symbols.derived(Relation::Copied, {asked, from[axis]}, true);
 }
 
@@ -156,7 +158,7 @@ Answer split_shape(const Site& site) {
   } else if (sizes && sizes->empty() && extent.is_constant()) {
     const int64_t size = (extent.offset + parts - 1) / parts;
     extent = {std::min(size, extent.offset - size * static_cast<int64_t>(site.output))};
-  } else {
+  } else if (parts > 1) {
     extent = site.symbols.unknown_extent();
   }
   return shape;
