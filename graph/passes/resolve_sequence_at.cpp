@@ -12,7 +12,7 @@ namespace halcast::passes {
 namespace {
 
 // Each SequenceAt makes a whole Split before the repeats merge, so longer sequences are sliced.
-constexpr int64_t kMaxSplitOutputs = symbolic::kMaxTrackedElements;
+constexpr int64_t kMaxSplitOutputs = 16;
 
 // Where the parts of a sequence lie on the axis that was split.
 struct Parts {
@@ -30,7 +30,7 @@ struct Parts {
 std::optional<Parts> parts_of(const symbolic::Site& split, size_t axis) {
   const std::optional<Dims> sizes = split.constant_list({}, 0, 1);
   if (!sizes || sizes->empty() || std::ranges::min(*sizes) < 0 ||
-      std::ranges::max(*sizes) > kMaxElements / kMaxSplitOutputs) {
+      std::ranges::max(*sizes) > kMaxElements / std::ssize(*sizes)) {
     return std::nullopt;
   }
   if (!split.input(1).shape->empty()) return Parts{.count = std::ssize(*sizes), .listed = *sizes};
