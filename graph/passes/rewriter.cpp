@@ -60,7 +60,11 @@ RewriteCounts Rewriter::run() {
     facts_[port.value] = declared_facts(port.type, symbols_, options_.trust_dim_names);
   }
   for (ValueId id = 0; id < std::ssize(uses_); ++id) {
-    if (graph_.constant(id) != nullptr) redirect(id, intern_constant(id));
+    const Tensor* constant = graph_.constant(id);
+    if (constant == nullptr) continue;
+    facts_[id] = symbolic::facts_of(*constant);
+    // The dense form of a sparse one may be vast.
+    if (!graph_.values[id].initializer) redirect(id, intern(*constant, id));
   }
   rewrite_block(graph_);
   return std::move(counts_);
@@ -109,10 +113,7 @@ ValueId Rewriter::twin(ValueId id) const {
   return kAbsent;
 }
 
-ValueId Rewriter::intern_constant(ValueId id) {
-  const Tensor& tensor = *graph_.constant(id);
-  facts_[id] = symbolic::facts_of(tensor);
-  if (graph_.values[id].initializer) return id;  // Sparse: its dense form may be vast.
+ValueId Rewriter::intern(const Tensor& tensor, ValueId id) {
   ValueIds& known = constants_by_hash_[hash_of(tensor)];
   const auto is_released = [&](ValueId other) { return graph_.constant(other) == nullptr; };
   known.erase(std::remove_if(known.begin(), known.end(), is_released), known.end());
@@ -124,12 +125,11 @@ ValueId Rewriter::intern_constant(ValueId id) {
 }
 
 ValueId Rewriter::add_constant(Tensor tensor, std::string name) {
-  const ValueId id = graph_.add_constant(std::move(tensor), std::move(name));
-  facts_.emplace_back();
+  const auto next = static_cast<ValueId>(graph_.values.size());
+  if (const ValueId known = intern(tensor, next); known != next) return known;
+  facts_.push_back(symbolic::facts_of(tensor));
   uses_.emplace_back();
-  const ValueId known = intern_constant(id);
-  if (known != id) graph_.values[id].constant.reset();
-  return known;
+  return graph_.add_constant(std::move(tensor), std::move(name));
 }
 
 ValueIds Rewriter::insert(Node node, size_t outputs) {
@@ -167,7 +167,7 @@ void Rewriter::replace(Node& node, Block body) {
 }
 
 void Rewriter::rewrite_block(Block& block) {
-  frames_.emplace_back();
+  frames_.emplace_back().by_hash.reserve(block.nodes.size());
   for (Node& node : block.nodes) rewrite_node(std::move(node));
   for (Port& port : block.outputs) port.value = resolve(port.value);
   block.nodes.clear();

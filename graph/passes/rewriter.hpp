@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory_resource>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -66,13 +67,15 @@ class Rewriter {
 
   // A block that is being rewritten.
   struct Frame {
-    std::deque<Node> nodes;
-    std::unordered_multimap<size_t, const Node*> by_hash;
-    std::unordered_map<size_t, ValueId> by_elements;
+    std::pmr::monotonic_buffer_resource arena;
+    std::pmr::deque<Node> nodes{&arena};
+    std::pmr::unordered_multimap<size_t, const Node*> by_hash{&arena};
+    std::pmr::unordered_map<size_t, ValueId> by_elements{&arena};
   };
 
   void count_readers(const Block& block);
-  ValueId intern_constant(ValueId id);
+  // An identical constant, or else `id`, which is then noted as holding the tensor.
+  ValueId intern(const Tensor& tensor, ValueId id);
   void redirect(ValueId from, ValueId to);
   ValueId resolve(ValueId id) const;
 
@@ -87,7 +90,8 @@ class Rewriter {
   symbolic::Symbols symbols_;
   std::vector<symbolic::Facts> facts_;  // By ValueId, as uses_.
   std::vector<Use> uses_;
-  std::unordered_map<size_t, ValueIds> constants_by_hash_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<size_t, ValueIds> constants_by_hash_{&arena_};
   std::deque<Frame> frames_;
   RewriteCounts counts_;
 };
