@@ -16,6 +16,7 @@ bool fold_constants(Rewriter& rewriter, Node& node);
 bool fold_shapes(Rewriter& rewriter, Node& node);
 bool shorten_shape_chain(Rewriter& rewriter, Node& node);
 bool absorb_expand(Rewriter& rewriter, Node& node);
+bool sink_expand(Rewriter& rewriter, Node& node);
 bool drop_ordered_gather(Rewriter& rewriter, Node& node);
 bool unwrap_transpose(Rewriter& rewriter, Node& node);
 bool drop_neutral_operand(Rewriter& rewriter, Node& node);

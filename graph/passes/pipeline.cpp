@@ -27,6 +27,7 @@ constexpr auto kPasses = std::to_array<passes::Pass>({
     {"merge_slices", passes::merge_slices},
     {"merge_reshapes", passes::merge_reshapes},
     {"remove_no_ops", passes::remove_no_ops},
+    {"sink_expand", passes::sink_expand},
     {"fold_constants", passes::fold_constants},
     {"merge_duplicates", passes::merge_duplicates},
 });

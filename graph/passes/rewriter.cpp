@@ -70,13 +70,17 @@ RewriteCounts Rewriter::run() {
   return std::move(counts_);
 }
 
+void Rewriter::add_readers(const Node& node) {
+  for (const ValueId id : node.inputs) {
+    if (id != kAbsent) ++uses_[id].readers;
+  }
+}
+
 void Rewriter::count_readers(const Block& block) {
   for (const Port& port : block.inputs) ++uses_[port.value].readers;
   for (const Port& port : block.outputs) ++uses_[port.value].readers;
   for (const Node& node : block.nodes) {
-    for (const ValueId id : node.inputs) {
-      if (id != kAbsent) ++uses_[id].readers;
-    }
+    add_readers(node);
     for_each_subgraph(node, [&](const Block& inner) { count_readers(inner); });
   }
 }
@@ -133,7 +137,7 @@ ValueId Rewriter::add_constant(Tensor tensor, std::string name) {
 }
 
 ValueIds Rewriter::insert(Node node, size_t outputs) {
-  for (const ValueId id : node.inputs) ++uses_[id].readers;
+  add_readers(node);
   while (node.outputs.size() < outputs) node.outputs.push_back(graph_.add_value());
   facts_.resize(graph_.values.size());
   uses_.resize(graph_.values.size());
@@ -202,9 +206,7 @@ void Rewriter::apply_passes(Node& node) {
 }
 
 void Rewriter::keep(Node node) {
-  for (const ValueId id : node.inputs) {
-    if (id != kAbsent) ++uses_[id].readers;
-  }
+  add_readers(node);
   for_each_subgraph(node, [&](Block& inner) {
     // A loop's values may change shape from one iteration to the next.
     for (const Port& port : inner.inputs) {

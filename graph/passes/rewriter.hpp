@@ -51,7 +51,8 @@ class Rewriter {
 
   // Gives an existing constant if there is an identical one.
   ValueId add_constant(Tensor tensor, std::string name = {});
-  // Puts a node before the current one, which must then be replaced, and returns its outputs.
+  // Puts a node before the current one, and returns its outputs. That may release the constants
+  // that only these two read.
   ValueIds insert(Node node, size_t outputs);
   // Removes the node. Whatever reads its outputs reads `values` instead.
   void replace(Node& node, const ValueIds& values);
@@ -73,6 +74,7 @@ class Rewriter {
     std::pmr::unordered_map<size_t, ValueId> by_elements{&arena};
   };
 
+  void add_readers(const Node& node);
   void count_readers(const Block& block);
   // An identical constant, or else `id`, which is then noted as holding the tensor.
   ValueId intern(const Tensor& tensor, ValueId id);

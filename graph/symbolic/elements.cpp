@@ -35,6 +35,15 @@ Answer map_elements(const Site& site, size_t arity, const Function& function) {
   return results;
 }
 
+// Whether a >= b + margin is sure. Neither may be so far from 0 that the difference wraps.
+bool is_above(Symbols& symbols, Expr a, Expr b, int64_t margin) {
+  const auto is_modest = [&](Expr x) {
+    return x.is_constant() ? std::in_range<int32_t>(x.offset) : symbols.is_nonnegative(x);
+  };
+  return is_modest(a) && is_modest(b) &&
+         symbols.is_nonnegative(symbols.subtract(symbols.subtract(a, b), {margin}));
+}
+
 }  // namespace
 
 Answer same_elements(const Site& site) { return site.input(0).elements; }
@@ -106,15 +115,29 @@ Answer arithmetic_elements(const Site& site) {
 }
 
 Answer equal_elements(const Site& site) {
-  Symbols& symbols = site.symbols;
-  const auto is_above = [&](Expr a, Expr b) {
-    return symbols.is_nonnegative(symbols.subtract(symbols.subtract(a, b), {1}));
-  };
   return map_elements(site, 2, [&](const Exprs& x) -> std::optional<Expr> {
     if (x[0] == x[1]) return Expr{1};
-    if (is_above(x[0], x[1]) || is_above(x[1], x[0])) return Expr{0};
+    if (is_above(site.symbols, x[0], x[1], 1) || is_above(site.symbols, x[1], x[0], 1)) {
+      return Expr{0};
+    }
     return std::nullopt;
   });
+}
+
+Answer order_elements(const Site& site) {
+  const size_t greater = site.node.op_type.starts_with("Greater") ? 0 : 1;
+  const int64_t margin = site.node.op_type.ends_with("OrEqual") ? 0 : 1;
+  return map_elements(site, 2, [&](const Exprs& x) -> std::optional<Expr> {
+    if (is_above(site.symbols, x[greater], x[1 - greater], margin)) return Expr{1};
+    if (is_above(site.symbols, x[1 - greater], x[greater], 1 - margin)) return Expr{0};
+    return std::nullopt;
+  });
+}
+
+Answer product_elements(const Site& site) {
+  const Facts& input = site.input(0);
+  if (input.dtype != DType::Int64 || !input.elements) return std::nullopt;
+  return Exprs{site.symbols.product(*input.elements)};
 }
 
 Answer where_elements(const Site& site) {

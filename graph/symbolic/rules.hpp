@@ -79,6 +79,8 @@ Answer slice_elements(const Site& site);
 Answer concat_elements(const Site& site);
 Answer arithmetic_elements(const Site& site);
 Answer equal_elements(const Site& site);
+Answer order_elements(const Site& site);
+Answer product_elements(const Site& site);
 Answer where_elements(const Site& site);
 
 }  // namespace halcast::symbolic

@@ -86,7 +86,8 @@ def test_stays_where_it_may_be_what_gives_the_shape(declared, fed, shape):
         big = Expand(a, shape)
         y = Add(big, b)
     }}"""
-    check(graph, {"a": a, "b": b}, [np.broadcast_to(a, shape) + b], ops=["Expand", "Add"])
+    ops = ["Add", "Expand"] if b.shape == a.shape else ["Expand", "Add"]
+    check(graph, {"a": a, "b": b}, [np.broadcast_to(a, shape) + b], ops=ops)
 
 
 def test_stays_where_a_fed_shape_may_be_an_error():

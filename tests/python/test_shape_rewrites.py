@@ -304,3 +304,96 @@ def test_equal_initializers_merge_among_ones_that_nearly_are():
     graph = f"g (float[201] x) => (float[201] y) <{weights}> {{ y = Sum(x, a, b, c) }}"
     assert rewritten(graph, [(201,)]) == ["Sum"]
     assert len(optimized(model(graph)).graph.initializer) == 2
+
+
+@pytest.mark.parametrize(
+    ("nodes", "ops"),
+    [
+        ("t = Abs(e) u = Sub(half, t) y = Add(x, u)", ["Abs", "Sub", "Add"]),
+        ("t = Clip(e, , half) y = Mul(t, t)", ["Shape", "Clip", "Mul", "Expand"]),
+        ("t = Abs(e) y = Sub(t, e)", ["Shape", "Expand", "Abs", "Sub"]),
+    ],
+)
+def test_an_expand_sinks_below_ops_that_alone_read_it(nodes, ops):
+    graph = f"""g (float[N,M] x) => (float[N,M] y) <float half = {{0.5}}, {lists(one=[1])}> {{
+        column = ReduceSum(x, one)
+        s = Shape(x)
+        e = Expand(column, s)
+        {nodes}
+    }}"""
+    assert rewritten(graph, SHAPES) == ["ReduceSum", *ops]
+
+
+def test_an_expand_stays_above_a_division_that_may_fail():
+    graph = f"""g (int64[1] x, int64[1] s) => (int64[?] y) <{lists(six=6)}> {{
+        e = Expand(x, s)
+        y = Div(six, e)
+    }}"""
+    assert rewritten(graph, []) == ["Expand", "Div"]
+
+
+@pytest.mark.parametrize(
+    ("test", "bound", "resolves"),
+    [
+        ("GreaterOrEqual", 0, True),
+        ("Greater", -1, True),
+        ("Less", 0, True),
+        ("LessOrEqual", -1, True),
+        ("Greater", 0, False),
+        ("LessOrEqual", 0, False),
+        ("Equal", 1, False),
+        ("Less", -LAST - 1, False),
+    ],
+)
+def test_an_if_resolves_only_where_every_extent_takes_one_branch(test, bound, resolves):
+    graph = f"""g (float[N,M] x) => (float[N,M] y) <{lists(bound=bound)}> {{
+        s = Shape(x)
+        count = ReduceProd<keepdims = 0>(s)
+        c = {test}(count, bound)
+        y = If(c) <then_branch = a () => (float[N,M] p) {{ p = Neg(x) }},
+                   else_branch = b () => (float[N,M] q) {{ q = Exp(x) }}>
+    }}"""
+    assert ("If" not in rewritten(graph, SHAPES)) == resolves
+
+
+def test_a_branch_is_rewritten_with_the_shapes_of_what_it_captures():
+    graph = f"""g (float[N,M] x) => (float[N,M] y) <{lists(two=2)}> {{
+        s = Shape(x)
+        captured = Abs(x)
+        count = Size(x)
+        c = Greater(count, two)
+        y = If(c) <then_branch = a () => (float[N,M] p) {{ t = Expand(captured, s) p = Neg(t) }},
+                   else_branch = b () => (float[N,M] q) {{ q = Exp(x) }}>
+    }}"""
+    assert rewritten(graph, SHAPES) == ["Abs", "Size", "Greater", "If"]
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "q = QuantizeLinear(x, scale) t = DequantizeLinear(q, scale)",
+        "t = Dropout(x, scale, yes)",
+        "t = CenterCropPad(x, size)",
+        't = NegativeLogLikelihoodLoss<reduction = "none">(x, size)',
+        "t = HannWindow(five)",
+    ],
+)
+def test_shapes_flow_through_ops_that_onnx_infers(node):
+    graph = f"""g (float[2,3] x) => (int64[?] y)
+        <float scale = {{0.5}}, bool yes = {{1}}, {lists(size=[1, 2], five=5)}> {{
+        {node}
+        y = Shape(t)
+    }}"""
+    assert "Shape" not in rewritten(graph, [(2, 3)])
+
+
+def test_random_ops_and_quantised_weights_are_neither_folded_nor_merged():
+    graph = """g () => (float[2] y) <int8[2] w = {1, 2}, float half = {0.5}, bool yes = {1}> {
+        a = RandomUniform<shape = [2]>()
+        b = RandomUniform<shape = [2]>()
+        c = RandomNormalLike(half)
+        d = Dropout(half, half, yes)
+        e = DequantizeLinear(w, half)
+        y = Sum(a, b, c, d, e)
+    }"""
+    assert rewritten(graph, []) == op_types(model(graph))
