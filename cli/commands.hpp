@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "cli/job.hpp"
+#include "halcast/optimize.hpp"
 
 namespace halcast::cli {
 
@@ -24,6 +25,12 @@ struct ExplainOptions {
   bool dot = false;
 };
 
+struct OptimizeJob {
+  std::filesystem::path input;
+  std::filesystem::path output;
+  OptimizeOptions options;
+};
+
 struct InfoOptions {
   std::filesystem::path model;  // Empty to describe the build and the machine.
 };
@@ -31,6 +38,7 @@ struct InfoOptions {
 void run_command(const RunOptions& options);
 void bench_command(const BenchOptions& options);
 void explain_command(const ExplainOptions& options);
+void optimize_command(const OptimizeJob& job);
 void info_command(const InfoOptions& options);
 
 }  // namespace halcast::cli

@@ -43,17 +43,28 @@ CLI::Option* add_model(CLI::App& app, std::filesystem::path& model) {
   return app.add_option("MODEL", model, "An ONNX model, binary or text")->type_name("");
 }
 
+void add_dims(CLI::App& app, Extents& extents, const std::string& help) {
+  app.add_option_function<std::vector<std::string>>(
+         "--dim", [&extents](const auto& settings) { extents = parse_extents(settings); }, help)
+      ->type_name("NAME=N")
+      ->allow_extra_args(false);
+}
+
+void add_size(CLI::App& app, const char* name, size_t& bytes, const std::string& help) {
+  app.add_option(name, bytes, help)
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->check(CLI::Range(size_t{0}, kMaxBytes).description(""));
+}
+
 void add_input_options(CLI::App& app, JobOptions& job) {
   add_model(app, job.model)->required();
   app.add_option("-i,--input", job.feeds, "Feed an input from a .npy or .pb file")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false)
       ->check(check_feed);
-  app.add_option_function<std::vector<std::string>>(
-         "--dim", [&job](const auto& settings) { job.extents = parse_extents(settings); },
-         fmt::format("Set a symbolic dimension (default {})", kDefaultExtent))
-      ->type_name("NAME=N")
-      ->allow_extra_args(false);
+  add_dims(app, job.extents,
+           fmt::format("Set a symbolic dimension for --random (default {})", kDefaultExtent));
   app.add_flag("--cast", job.cast, "Convert inputs to the model's dtypes, even with loss");
 }
 
@@ -64,11 +75,8 @@ void add_job_options(CLI::App& app, JobOptions& job) {
   app.add_option("--threads", job.session.threads, "How many to use (default 0: every core)")
       ->type_name("N")
       ->check(CLI::Range(0, kMaxThreads).description(""));
-  app.add_option("--memory-limit", job.session.memory_limit,
-                 "Refuse a run that needs more, such as 512MiB")
-      ->type_name("SIZE")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-      ->check(CLI::Range(size_t{0}, kMaxBytes).description(""));
+  add_size(app, "--memory-limit", job.session.memory_limit,
+           "Refuse a run that needs more, such as 512MiB");
 }
 
 void add_run_options(CLI::App& app, RunOptions& options) {
@@ -92,6 +100,23 @@ void add_explain_options(CLI::App& app, ExplainOptions& options) {
   app.add_flag("--dot", options.dot, "Print a drawing for Graphviz instead")->excludes(kernels);
 }
 
+void add_optimize_options(CLI::App& app, OptimizeJob& job) {
+  OptimizeOptions& options = job.options;
+  app.add_option("IN", job.input, "An ONNX model, binary or text")->type_name("")->required();
+  app.add_option("OUT", job.output, "Where to write; it may be IN")->type_name("")->required();
+  add_dims(app, options.dims, "Fix a symbolic dimension");
+  app.add_option("--skip", options.skip, "Leave out a pass")
+      ->type_name("PASS")
+      ->allow_extra_args(false);
+  app.add_option("--keep", options.keep, "Keep a value, under its name")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  app.add_flag("--keep-functions", options.keep_functions, "Do not inline the model's functions");
+  add_size(app, "--fold-limit", options.fold_limit,
+           fmt::format("Fold constants up to this size even if the model grows (default {})",
+                       options.fold_limit));
+}
+
 void add_info_options(CLI::App& app, InfoOptions& options) { add_model(app, options.model); }
 
 template <typename Options>
@@ -113,6 +138,8 @@ int dispatch(int argc, char** argv) {
               bench_command);
   add_command(app, "explain", "Show a model's rewrites, fused regions and bytes moved",
               add_explain_options, explain_command);
+  add_command(app, "optimize", "Simplify a model, for any runtime", add_optimize_options,
+              optimize_command);
   add_command(app, "info", "Describe this build and machine, or a model", add_info_options,
               info_command);
   try {

@@ -2,15 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <cerrno>
-#include <csignal>
-#include <cstdlib>
-#include <fstream>
-#include <system_error>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "graph/onnx/staging.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast::cli {
@@ -18,8 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kMaxNameBytes = 220;            // File systems allow 255.
-constexpr size_t kChunkBytes = size_t{8} << 20;  // An interrupt is noticed between chunks.
+constexpr size_t kMaxNameBytes = 220;  // File systems allow 255.
 
 bool is_unsafe(unsigned char c) {
   return c < ' ' || c == 0x7F || std::string_view("/\\:*?\"<>|").find(c) != std::string_view::npos;
@@ -32,67 +26,6 @@ std::string safe_name(std::string name) {
   name.resize(length);
   std::ranges::replace_if(name, is_unsafe, '_');
   return name.empty() || name[0] == '.' || name[0] == '-' ? '_' + name : name;
-}
-
-std::atomic<int> deferred_signal = 0;
-
-// Holds back the signals that end a process, so that it can tidy up first.
-class DeferredSignals {
- public:
-  DeferredSignals() {
-    for (size_t at = 0; at < kSignals.size(); ++at) {
-      previous_[at] = std::signal(kSignals[at], [](int signal) { deferred_signal = signal; });
-      if (previous_[at] == SIG_IGN) std::signal(kSignals[at], SIG_IGN);
-    }
-    std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails as on a full disk.
-  }
-  DeferredSignals(const DeferredSignals&) = delete;
-  ~DeferredSignals() {
-    for (size_t at = 0; at < kSignals.size(); ++at) std::signal(kSignals[at], previous_[at]);
-    if (deferred_signal != 0) std::raise(deferred_signal);
-  }
-
- private:
-  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP};
-  std::array<void (*)(int), kSignals.size()> previous_;
-};
-
-std::error_code last_error() { return {errno, std::generic_category()}; }
-
-void check(const std::error_code& error, const fs::path& path) {
-  if (error) fail(ErrorKind::Invalid, "cannot write \"", path.native(), "\": ", error.message());
-}
-
-// A hidden folder inside the destination, so on its file system, from where a rename is atomic.
-class StagingFolder {
- public:
-  explicit StagingFolder(const fs::path& parent) : path_(parent / ".halcast-XXXXXX") {
-    std::error_code error;
-    fs::create_directories(parent, error);
-    if (!error && mkdtemp(path_.data()) == nullptr) error = last_error();
-    check(error, parent);
-  }
-  StagingFolder(const StagingFolder&) = delete;
-  ~StagingFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  fs::path operator/(const std::string& name) const { return fs::path(path_) / name; }
-
- private:
-  std::string path_;
-};
-
-std::error_code write_file(const fs::path& path, const OutputFile& file) {
-  std::ofstream out(path, std::ios::binary);
-  out << file.header;
-  for (size_t at = 0; at < file.body.size() && out && deferred_signal == 0; at += kChunkBytes) {
-    out << file.body.substr(at, kChunkBytes);
-  }
-  out.close();
-  if (deferred_signal != 0) return make_error_code(std::errc::interrupted);
-  return out ? std::error_code() : last_error();
 }
 
 }  // namespace
@@ -117,15 +50,9 @@ void write_files(const fs::path& folder, std::span<const OutputFile> files) {
   const DeferredSignals signals;
   const StagingFolder staging(folder);
   for (const OutputFile& file : files) {
-    const fs::path path = folder / file.name;
-    if (fs::is_directory(path)) check(make_error_code(std::errc::is_a_directory), path);
-    check(write_file(staging / file.name, file), path);
+    staging.write(file.name, std::array<std::string_view, 2>{file.header, file.body});
   }
-  for (const OutputFile& file : files) {
-    std::error_code error;
-    fs::rename(staging / file.name, folder / file.name, error);
-    check(error, folder / file.name);
-  }
+  for (const OutputFile& file : files) staging.publish(file.name);
 }
 
 }  // namespace halcast::cli

@@ -11,6 +11,7 @@ namespace nb = nanobind;
 
 void bind_errors(nb::module_& module);
 void bind_session(nb::module_& module);
+void bind_optimize(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_gathers(nb::module_& module);
 void bind_reductions(nb::module_& module);

@@ -72,6 +72,7 @@ NB_MODULE(_native, module) {
   import_numpy();
   bind_errors(module);
   bind_session(module);
+  bind_optimize(module);
   bind_ops(module);
   bind_gathers(module);
   bind_reductions(module);

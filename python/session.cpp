@@ -211,15 +211,6 @@ nb::list list_of(const PySession& self) {
   return list;
 }
 
-nb::bytes optimize_model(nb::handle model) {
-  const ModelSource source(model);
-  std::string result;
-  without_gil_unless(false, [&] {
-    result = source.path ? optimize(map_file(*source.path).view()) : optimize(source.bytes);
-  });
-  return nb::bytes(result.data(), result.size());
-}
-
 constexpr const char* kSessionDoc = R"(Loads a model: a path, bytes, ONNX text or a ModelProto.
 
 `threads` is the most that a run uses; 0 means every core that the process may use.
@@ -250,8 +241,6 @@ void bind_session(nb::module_& module) {
       .def("get_inputs", list_of<&Session::inputs>)
       .def("get_overridable_initializers", list_of<&Session::optional_inputs>)
       .def("get_outputs", list_of<&Session::outputs>);
-  module.def("optimize", optimize_model, "model"_a.none(),
-             "Applies a session's rewrites to a model, and returns standard binary ONNX.");
 }
 
 }  // namespace halcast::python

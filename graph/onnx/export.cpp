@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "graph/onnx/extras.hpp"
 #include "graph/onnx/functions.hpp"
 #include "graph/onnx/tensors.hpp"
 #include "runtime/fail.hpp"
@@ -29,8 +31,9 @@ void write_identity(const std::string& from, const std::string& to, onnx::NodePr
 
 class Exporter {
  public:
-  Exporter(const Graph& graph, onnx::ModelProto& model)
+  Exporter(const Graph& graph, onnx::ModelProto& model, Payloads* payloads)
       : graph_(graph),
+        payloads_(payloads),
         main_(*model.mutable_graph()),
         initializers_are_inputs_(model.ir_version() < 4),
         names_(graph.values.size()),
@@ -87,20 +90,22 @@ class Exporter {
   AttributeProto constant_attribute(ValueId id, const std::optional<Tensor>& dense) const {
     AttributeProto holder;
     if (const auto& opaque = graph_.values[id].initializer) {
-      write_opaque(*opaque, holder);
+      write_opaque(*opaque, holder, payloads_);
     } else {
-      write_attribute({.value = *dense}, holder);
+      write_attribute({.value = *dense}, holder, payloads_);
     }
-    holder.set_name(holder.has_sparse_tensor() ? "sparse_value" : "value");
     return holder;
   }
 
-  static void add_initializer(AttributeProto holder, const std::string& name,
-                              onnx::GraphProto& proto) {
+  void add_initializer(AttributeProto holder, const std::string& name, onnx::GraphProto& proto) {
     if (holder.has_sparse_tensor()) {
       holder.mutable_sparse_tensor()->mutable_values()->set_name(name);
       *proto.add_sparse_initializer() = std::move(*holder.mutable_sparse_tensor());
     } else {
+      if (const auto noted = extras_.initializers.find(name); noted != extras_.initializers.end()) {
+        holder.mutable_t()->clear_metadata_props();
+        holder.mutable_t()->MergeFrom(noted->second);
+      }
       holder.mutable_t()->set_name(name);
       *proto.add_initializer() = std::move(*holder.mutable_t());
     }
@@ -113,7 +118,9 @@ class Exporter {
     // A node spares the interface a new input, but before opset 9 it holds only floats. It is also
     // the only way to say that a sparse tensor is read as a dense one.
     const bool fits_node = graph_.opset >= 9 || !dense || is_float(dense->dtype());
-    if (holder.has_sparse_tensor() || (initializers_are_inputs_ && fits_node)) {
+    const bool is_sparse = holder.has_sparse_tensor();
+    if (is_sparse ? holder.name() != kSparseInitializer : initializers_are_inputs_ && fits_node) {
+      holder.set_name(is_sparse ? "sparse_value" : "value");
       onnx::NodeProto& node = *main_.add_node();
       node.set_op_type("Constant");
       node.add_output(name_of(id));
@@ -121,7 +128,7 @@ class Exporter {
       return;
     }
     add_initializer(std::move(holder), name_of(id), main_);
-    if (initializers_are_inputs_) {
+    if (initializers_are_inputs_ && !is_sparse) {
       Shape shape;
       for (const int64_t extent : dense->shape()) shape.push_back({extent});
       write_port({.type = {dense->dtype(), shape}}, name_of(id), *main_.add_input());
@@ -130,6 +137,7 @@ class Exporter {
 
   void write_body(const Block& block, onnx::GraphProto& proto) {
     if (proto.name().empty()) proto.set_name("graph");
+    extras_.take_from(proto);
     for (const Port& port : block.inputs) {
       const Value& value = graph_.values[port.value];
       write_port(port, name_of(port.value), *proto.add_input());
@@ -144,10 +152,18 @@ class Exporter {
       onnx::NodeProto written = write_node(node);
       *proto.add_node() = std::move(written);
       for (const ValueId id : node.outputs) {
-        if (id != kAbsent && graph_.values[id].type.dtype && !output_values_.contains(id)) {
-          write_port({.type = graph_.values[id].type}, name_of(id), *proto.add_value_info());
-        }
+        if (id != kAbsent && !output_values_.contains(id)) write_value_info(id, proto);
       }
+    }
+  }
+
+  void write_value_info(ValueId id, onnx::GraphProto& proto) {
+    const Value& value = graph_.values[id];
+    if (const auto noted = extras_.infos.find(value.name);
+        noted != extras_.infos.end() && value.name == name_of(id)) {
+      *proto.add_value_info() = noted->second;
+    } else if (value.type.dtype) {
+      write_port({.type = value.type}, name_of(id), *proto.add_value_info());
     }
   }
 
@@ -172,6 +188,9 @@ class Exporter {
   onnx::NodeProto write_node(const Node& node) {
     onnx::NodeProto proto;
     proto.ParseFromString(node.opaque);
+    std::unordered_map<std::string, std::string> docs;
+    for (const auto& noted : proto.attribute()) docs[noted.name()] = noted.doc_string();
+    proto.clear_attribute();
     // Inlining can repeat a name, which ONNX Runtime refuses.
     if (!node_names_.insert(proto.name()).second) proto.clear_name();
     proto.set_op_type(node.op_type);
@@ -180,7 +199,8 @@ class Exporter {
     for (const ValueId id : node.outputs) proto.add_output(id == kAbsent ? "" : name_of(id));
     for (const Attribute& attribute : node.attributes) {
       AttributeProto& written = *proto.add_attribute();
-      write_attribute(attribute, written);
+      write_attribute(attribute, written, payloads_);
+      if (docs.contains(attribute.name)) written.set_doc_string(docs[attribute.name]);
       if (const auto* block = std::get_if<Block>(&attribute.value)) {
         written.set_type(AttributeProto::GRAPH);
         write_subgraph(*block, *written.mutable_g());
@@ -193,6 +213,7 @@ class Exporter {
   }
 
   const Graph& graph_;
+  Payloads* const payloads_;
   onnx::GraphProto& main_;
   const bool initializers_are_inputs_;
   std::vector<std::string> names_;  // By ValueId, as is_written_.
@@ -200,12 +221,13 @@ class Exporter {
   std::unordered_set<ValueId> output_values_;
   std::unordered_set<std::string> taken_;
   std::unordered_set<std::string> node_names_;
+  ValueExtras extras_;
   int64_t suffix_ = 0;
 };
 
 }  // namespace
 
-void write_attribute(const Attribute& attribute, AttributeProto& proto) {
+void write_attribute(const Attribute& attribute, AttributeProto& proto, Payloads* payloads) {
   const auto& value = attribute.value;
   if (const auto* integer = std::get_if<int64_t>(&value)) {
     proto.set_type(AttributeProto::INT);
@@ -224,18 +246,18 @@ void write_attribute(const Attribute& attribute, AttributeProto& proto) {
     proto.mutable_floats()->Assign(reals->begin(), reals->end());
   } else if (const auto* tensor = std::get_if<Tensor>(&value)) {
     proto.set_type(AttributeProto::TENSOR);
-    write_tensor(*tensor, *proto.mutable_t());
+    write_tensor(*tensor, *proto.mutable_t(), payloads);
   } else if (const auto* opaque = std::get_if<Opaque>(&value)) {
-    write_opaque(*opaque, proto);
+    write_opaque(*opaque, proto, payloads);
   }
   proto.set_name(attribute.name);
 }
 
-onnx::ModelProto export_model(const Graph& graph) {
+onnx::ModelProto export_model(const Graph& graph, Payloads* payloads) {
   onnx::ModelProto model;
   model.ParseFromString(graph.opaque.fields);
   if (!model.has_ir_version()) model.set_ir_version(onnx::IR_VERSION);
-  Exporter(graph, model).write_main();
+  Exporter(graph, model, payloads).write_main();
 
   const auto is_standard = [](const auto& item) { return canonical_domain(item.domain()).empty(); };
   if (std::ranges::none_of(model.opset_import(), is_standard) &&

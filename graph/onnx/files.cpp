@@ -45,6 +45,10 @@ SharedBytes share(std::string&& bytes) {
   return {{owner, owner->data()}, owner->size()};
 }
 
+SharedBytes borrow(std::string_view bytes) {
+  return {{std::shared_ptr<void>(), const_cast<char*>(bytes.data())}, bytes.size()};
+}
+
 SharedBytes map_file(const fs::path& path) {
   const auto close = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"), close);
@@ -75,7 +79,11 @@ const SharedBytes& ExternalFiles::open(const std::string& location) {
   if (error) fail_to_read(*model_, error.value());
   const fs::path path = fs::canonical(folder / relative, error);
   if (error) fail_to_read(folder / relative, error.value());
-  if (!is_inside(path, folder)) refuse(kOutside);
+  // In a Hugging Face cache, the model and its data are both links into one folder of blobs.
+  const fs::path target = fs::canonical(*model_, error);
+  if (!is_inside(path, folder) && (error || !is_inside(path, target.parent_path()))) {
+    refuse(kOutside);
+  }
   if (!fs::is_regular_file(path, error)) refuse("which is not a regular file");
 
   const auto known = files_.find(path);

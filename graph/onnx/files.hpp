@@ -16,9 +16,14 @@ struct SharedBytes {
   size_t size = 0;
 
   std::string_view view() const { return {static_cast<const char*>(data.get()), size}; }
+  SharedBytes slice(size_t offset, size_t length) const {
+    return {{data, static_cast<char*>(data.get()) + offset}, length};
+  }
 };
 
 SharedBytes share(std::string&& bytes);
+// Does not keep `bytes` alive.
+SharedBytes borrow(std::string_view bytes);
 
 // Maps a regular file, and reads anything else, such as a pipe.
 SharedBytes map_file(const std::filesystem::path& path);
@@ -30,8 +35,13 @@ class ExternalFiles {
   ExternalFiles() = default;
   explicit ExternalFiles(const std::filesystem::path& model) : model_(model) {}
 
-  // Refuses anything but a regular file inside the model's folder, once links are resolved.
+  // Refuses anything but a regular file inside the model's folder, once links are resolved. If the
+  // model is itself a link, a link into the folder of its target is accepted too.
   const SharedBytes& open(const std::string& location);
+
+  const std::optional<std::filesystem::path>& model() const { return model_; }
+  // By canonical path.
+  const std::map<std::filesystem::path, SharedBytes>& opened() const { return files_; }
 
  private:
   std::optional<std::filesystem::path> model_;

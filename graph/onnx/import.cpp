@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "graph/constants.hpp"
+#include "graph/onnx/extras.hpp"
 #include "graph/onnx/functions.hpp"
+#include "graph/onnx/order.hpp"
 #include "graph/onnx/tensors.hpp"
 #include "runtime/fail.hpp"
 
@@ -54,8 +56,7 @@ struct Scope {
         return found->second;
       }
     }
-    fail(ErrorKind::Invalid, "the value \"", name, "\" is not defined before it is used: ",
-         "it is missing, or the nodes form a cycle or are out of order");
+    fail(ErrorKind::Invalid, "the value \"", name, "\" is not defined");
   }
 
   // Follows a reference to an attribute of the call, which the caller may have left out.
@@ -79,23 +80,6 @@ std::optional<Tensor> constant_of(const Attribute& attribute) {
   return std::nullopt;
 }
 
-std::string unused_fields(const onnx::NodeProto& proto) {
-  onnx::NodeProto rest;
-  if (proto.has_name()) rest.set_name(proto.name());
-  if (proto.has_overload()) rest.set_overload(proto.overload());
-  if (proto.has_doc_string()) rest.set_doc_string(proto.doc_string());
-  *rest.mutable_metadata_props() = proto.metadata_props();
-  *rest.mutable_device_configurations() = proto.device_configurations();
-  return rest.SerializeAsString();
-}
-
-void copy_unused_fields(const onnx::GraphProto& proto, onnx::GraphProto& rest) {
-  rest.set_name(proto.name());
-  if (proto.has_doc_string()) rest.set_doc_string(proto.doc_string());
-  *rest.mutable_metadata_props() = proto.metadata_props();
-  *rest.mutable_quantization_annotation() = proto.quantization_annotation();
-}
-
 int64_t opset_of(const onnx::ModelProto& model) {
   if (model.opset_import().empty()) {
     fail(ErrorKind::Invalid, "the model imports no opset: it is truncated, or lacks opset_import");
@@ -113,15 +97,17 @@ int64_t opset_of(const onnx::ModelProto& model) {
 
 class Importer {
  public:
-  Importer(onnx::ModelProto& model, ExternalFiles files, Graph& graph)
+  Importer(onnx::ModelProto& model, ExternalFiles files, const ImportOptions& options, Graph& graph)
       : functions_(model),
-        files_(std::move(files)),
+        sources_{std::move(files), options.payloads},
+        keep_calls_(options.keep_calls),
         graph_(graph),
         inputs_have_defaults_(model.ir_version() >= 4) {}
 
   Block import_block(onnx::GraphProto& proto, const Scope* outer) {
     Scope scope{outer, outer != nullptr ? outer->call : nullptr};
     Block block;
+    block.opaque.fields = extras_of(proto);
     for (auto& tensor : *proto.mutable_initializer()) import_initializer(tensor, scope);
     for (auto& tensor : *proto.mutable_sparse_initializer()) import_initializer(tensor, scope);
     import_inputs(proto.input(), scope, block);
@@ -133,12 +119,11 @@ class Importer {
       const auto found = scope.names.find(info.name());
       if (found != scope.names.end()) graph_.values[found->second].type = read_type(info.type());
     }
-    onnx::GraphProto rest;
-    copy_unused_fields(proto, rest);
-    block.opaque.fields = rest.SerializeAsString();
     charge(scope, block.opaque.fields.size());
     return block;
   }
+
+  bool has_inlined() const { return has_inlined_; }
 
  private:
   void charge(const Scope& scope, size_t bytes) {
@@ -167,13 +152,13 @@ class Importer {
   }
 
   Value take_value(onnx::TensorProto& proto) {
-    if (dtype_from_onnx(proto.data_type())) return {.constant = take_tensor(proto, files_)};
+    if (dtype_from_onnx(proto.data_type())) return {.constant = take_tensor(proto, sources_)};
     const Type type{.foreign = onnx_dtype_name(proto.data_type())};
     AttributeProto holder;
     holder.set_type(AttributeProto::TENSOR);
     holder.mutable_t()->Swap(&proto);
     proto.set_name(holder.t().name());
-    return {.type = type, .initializer = take_opaque(holder, files_)};
+    return {.type = type, .initializer = take_opaque(holder, sources_)};
   }
 
   // The sparse form is kept beside the dense one, so that an export does not grow.
@@ -181,9 +166,9 @@ class Importer {
     AttributeProto holder;
     holder.set_type(AttributeProto::SPARSE_TENSOR);
     *holder.mutable_sparse_tensor() = proto;
-    Value value{.initializer = take_opaque(holder, files_)};
+    Value value{.initializer = take_opaque(holder, sources_)};
     if (dtype_from_onnx(proto.values().data_type())) {
-      value.constant = take_tensor(proto, files_);
+      value.constant = take_tensor(proto, sources_);
     } else {
       value.type.foreign = onnx_dtype_name(proto.values().data_type());
     }
@@ -198,10 +183,15 @@ class Importer {
   template <typename Proto>
   void import_initializer(Proto& proto, Scope& scope) {
     const std::string name = name_in(proto);
-    const Value& value = with_context([&] { return text_of("initializer \"", name, "\""); },
-                                      [&]() -> const Value& { return import_tensor(proto); });
+    Value value = with_context([&] { return text_of("initializer \"", name, "\""); },
+                               [&] { return import_tensor(proto); });
+    if constexpr (std::is_same_v<Proto, onnx::SparseTensorProto>) {
+      AttributeProto mark;
+      mark.set_name(kSparseInitializer);
+      mark.AppendToString(&value.initializer->fields);
+    }
     if (value.initializer) charge(scope, value.initializer->fields.size());
-    define(name_in(proto), scope, value);
+    define(name_in(proto), scope, std::move(value));
   }
 
   Port import_port(const onnx::ValueInfoProto& proto, ValueId id, const Scope& scope) {
@@ -227,12 +217,13 @@ class Importer {
     if (++depth_ > kMaxDepth) {
       fail(ErrorKind::Invalid, "subgraphs and functions nest more than ", kMaxDepth, " deep");
     }
+    sort_nodes(nodes);
     for (auto& proto : nodes) {
       Node node{proto.name().empty() && !proto.output().empty() ? proto.output(0) : proto.name(),
                 proto.op_type(), std::string(canonical_domain(proto.domain()))};
       if (scope.call != nullptr) node.name = text_of(scope.call->name, "/", node.name);
       charge(scope, sizeof(Node) + node.name.size() + node.op_type.size() + node.domain.size());
-      if (onnx::FunctionProto* function = functions_.find(proto)) {
+      if (onnx::FunctionProto* function = keep_calls_ ? nullptr : functions_.find(proto)) {
         inline_call(proto, node, *function, scope, block);
       } else if (with_context([&] { return describe(node); },
                               [&] { return import_node(proto, scope, node); })) {
@@ -267,7 +258,7 @@ class Importer {
       }
     }
     for (const auto& name : proto.output()) node.outputs.push_back(define(name, scope));
-    node.opaque = unused_fields(proto);
+    node.opaque = extras_of(proto);
     charge(scope, node.opaque.size());
     return true;
   }
@@ -310,6 +301,7 @@ class Importer {
   void inline_call(onnx::NodeProto& proto, const Node& node, onnx::FunctionProto& function,
                    Scope& scope, Block& block) {
     check_call(proto, node, function, scope);
+    has_inlined_ = true;
     charge(scope, sizeof(Attribute) * (function.input_size() + proto.output_size() +
                                        function.attribute_proto_size() + proto.attribute_size()));
     Call call{&function, scope.call, node.name};
@@ -346,27 +338,33 @@ class Importer {
   }
 
   const Functions functions_;
-  ExternalFiles files_;
+  DataSources sources_;
+  const bool keep_calls_;
   Graph& graph_;
   const bool inputs_have_defaults_;
   std::unordered_map<const void*, Value> tensors_;
+  bool has_inlined_ = false;
   int depth_ = 0;
   size_t inlined_bytes_ = 0;
 };
 
 }  // namespace
 
-Graph import_model(onnx::ModelProto model, ExternalFiles files) {
+void check_has_graph(const onnx::ModelProto& model) {
   if (!model.has_graph()) {
     fail(ErrorKind::Invalid, "the model has no graph: it is truncated, or is not an ONNX model");
   }
+}
+
+Graph import_model(onnx::ModelProto model, ExternalFiles files, const ImportOptions& options) {
+  check_has_graph(model);
   Graph graph;
-  Importer importer(model, std::move(files), graph);
+  Importer importer(model, std::move(files), options, graph);
   graph.opset = opset_of(model);
   static_cast<Block&>(graph) = importer.import_block(*model.mutable_graph(), nullptr);
 
+  if (importer.has_inlined()) model.clear_functions();
   // The main block's opaque fields are those of the whole model.
-  model.clear_functions();
   model.mutable_graph()->ParseFromString(graph.opaque.fields);
   graph.opaque.fields = model.SerializeAsString();
   return graph;

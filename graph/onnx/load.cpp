@@ -41,8 +41,8 @@ Tensor load_tensor_proto(const std::filesystem::path& path) {
   return with_context([&] { return path.string(); },
                       [&] {
                         onnx::TensorProto proto = parse_tensor_proto(file.view());
-                        ExternalFiles files(path);
-                        return take_tensor(proto, files);
+                        DataSources sources{ExternalFiles(path)};
+                        return take_tensor(proto, sources);
                       });
 }
 

@@ -16,13 +16,6 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr int kMaxBracketDepth = 100;
 constexpr size_t kMaxQuotedLine = 200;
 
-// A binary model has control characters among its first tags and lengths.
-bool is_text(std::string_view bytes) {
-  return std::ranges::none_of(bytes.substr(0, 256), [](unsigned char byte) {
-    return byte < ' ' && std::isspace(byte) == 0;
-  });
-}
-
 // ONNX's parser recurses at each bracket, with no limit of its own.
 void check_bracket_depth(std::string_view text) {
   int depth = 0;
@@ -68,10 +61,7 @@ void parse_text(std::string_view text, onnx::ModelProto& model) {
 
 void parse_binary(std::string_view bytes, google::protobuf::MessageLite& message,
                   std::string_view what) {
-  if (bytes.size() > INT_MAX) {
-    fail(ErrorKind::Invalid, "the ", what, " has ", bytes.size(),
-         " bytes, and protobuf allows 2 GB; save it with external data");
-  }
+  check_message_size(bytes.size(), what);
   if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     fail(ErrorKind::Invalid, "these ", bytes.size(), " bytes are not an ONNX ", what,
          ": the file is truncated, damaged, nested too deeply or of another format");
@@ -80,14 +70,24 @@ void parse_binary(std::string_view bytes, google::protobuf::MessageLite& message
 
 }  // namespace
 
+// A binary model has control characters among its first tags and lengths.
+bool is_text(std::string_view bytes) {
+  return std::ranges::none_of(bytes.substr(0, 256), [](unsigned char byte) {
+    return byte < ' ' && std::isspace(byte) == 0;
+  });
+}
+
 onnx::ModelProto parse_model_proto(std::string_view bytes) {
   if (bytes.empty()) fail(ErrorKind::Invalid, "the model is empty");
+  if (!is_text(bytes)) return parse_binary_model(bytes);
   onnx::ModelProto model;
-  if (is_text(bytes)) {
-    parse_text(bytes, model);
-  } else {
-    parse_binary(bytes, model, "model");
-  }
+  parse_text(bytes, model);
+  return model;
+}
+
+onnx::ModelProto parse_binary_model(std::string_view bytes) {
+  onnx::ModelProto model;
+  parse_binary(bytes, model, "model");
   return model;
 }
 
@@ -99,10 +99,20 @@ onnx::TensorProto parse_tensor_proto(std::string_view bytes) {
 }
 
 std::string serialize(const google::protobuf::MessageLite& message) {
-  if (const size_t size = message.ByteSizeLong(); size > INT_MAX) {
-    fail(ErrorKind::Memory, "the result would have ", size, " bytes, and protobuf allows 2 GB");
-  }
+  check_result_size(message.ByteSizeLong());
   return message.SerializeAsString();
+}
+
+void check_message_size(size_t bytes, std::string_view what) {
+  if (bytes <= INT_MAX) return;
+  fail(ErrorKind::Invalid, "the ", what, " has ", bytes,
+       " bytes, and protobuf allows 2 GB; save it with external data");
+}
+
+void check_result_size(size_t bytes) {
+  if (bytes <= INT_MAX) return;
+  fail(ErrorKind::Memory, "the result would have ", bytes, " bytes, and protobuf allows 2 GB; ",
+       "a model that is written to a path can keep its weights in a second file");
 }
 
 }  // namespace halcast

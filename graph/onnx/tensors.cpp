@@ -15,10 +15,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "as ONNX's raw data is");
 
-bool is_external(const onnx::TensorProto& proto) {
-  return proto.data_location() == onnx::TensorProto::EXTERNAL;
-}
-
 size_t parse_size(const onnx::StringStringEntryProto& entry) {
   const std::string& text = entry.value();
   size_t size = 0;
@@ -30,28 +26,14 @@ size_t parse_size(const onnx::StringStringEntryProto& entry) {
   return size;
 }
 
-// Without a stated or an expected length, the data runs to the end of the file.
-SharedBytes external_bytes(const onnx::TensorProto& proto, ExternalFiles& files,
-                           std::optional<size_t> length) {
-  std::string location;
-  size_t offset = 0;
-  for (const auto& entry : proto.external_data()) {
-    if (entry.key() == "location") location = entry.value();
-    if (entry.key() == "offset") offset = parse_size(entry);
-    if (entry.key() == "length") length = parse_size(entry);
-  }
-  const SharedBytes& file = files.open(location);
-  if (offset > file.size || length.value_or(0) > file.size - offset) {
-    fail(ErrorKind::Invalid, "its data, ", length.value_or(0), " bytes at offset ", offset,
-         ", runs past the end of \"", location, "\", which has ", file.size, " bytes");
-  }
-  return {{file.data, static_cast<char*>(file.data.get()) + offset},
-          length.value_or(file.size - offset)};
+std::optional<SharedBytes> take_payload(onnx::TensorProto& proto, const DataSources& sources) {
+  return sources.payloads != nullptr ? sources.payloads->detach(proto) : std::nullopt;
 }
 
-SharedBytes take_bytes(onnx::TensorProto& proto, ExternalFiles& files,
-                       std::optional<size_t> expected) {
-  SharedBytes bytes = is_external(proto) ? external_bytes(proto, files, expected)
+// None if the elements are in a typed field.
+std::optional<SharedBytes> take_bytes(onnx::TensorProto& proto, ExternalFiles& files) {
+  if (!is_external(proto) && !proto.has_raw_data()) return std::nullopt;
+  SharedBytes bytes = is_external(proto) ? external_bytes(proto, files)
                                          : share(std::move(*proto.mutable_raw_data()));
   proto.clear_raw_data();
   proto.clear_external_data();
@@ -59,18 +41,25 @@ SharedBytes take_bytes(onnx::TensorProto& proto, ExternalFiles& files,
   return bytes;
 }
 
-Tensor from_bytes(DType dtype, const Dims& shape, size_t expected, SharedBytes bytes) {
+Tensor from_bytes(DType dtype, const Dims& shape, SharedBytes bytes, size_t alignment) {
+  const size_t expected = element_count(shape) * size_of(dtype);
   if (bytes.size != expected) {
     fail(ErrorKind::Invalid, dtype, shape, " takes ", expected, " bytes, but its data has ",
          bytes.size);
   }
   if (expected == 0) return {dtype, shape};
-  if (std::bit_cast<uintptr_t>(bytes.data.get()) % size_of(dtype) == 0) {
+  if (std::bit_cast<uintptr_t>(bytes.data.get()) % alignment == 0) {
     return {dtype, shape, std::move(bytes.data)};
   }
   Tensor aligned(dtype, shape);
   std::memcpy(aligned.data(), bytes.data.get(), expected);
   return aligned;
+}
+
+void write_bytes(const Tensor& tensor, onnx::TensorProto& proto, Payloads* payloads) {
+  const SharedBytes bytes{tensor.owner(), tensor.bytes()};
+  if (payloads != nullptr) return payloads->attach(bytes, proto);
+  proto.mutable_raw_data()->assign(bytes.view());
 }
 
 // A field that is wider than the dtype has each element in its low bytes.
@@ -113,16 +102,44 @@ int64_t flat_index(Ints coordinates, Ints extents) {
 
 }  // namespace
 
-Tensor take_tensor(onnx::TensorProto& proto, ExternalFiles& files) {
+bool is_external(const onnx::TensorProto& proto) {
+  return proto.data_location() == onnx::TensorProto::EXTERNAL;
+}
+
+// Without a stated or an expected length, the data runs to the end of the file.
+SharedBytes external_bytes(const onnx::TensorProto& proto, ExternalFiles& files) {
+  std::optional<size_t> length;
+  if (const auto dtype = dtype_from_onnx(proto.data_type())) {
+    length = element_count(Dims(proto.dims().begin(), proto.dims().end())) * size_of(*dtype);
+  }
+  std::string location;
+  size_t offset = 0;
+  for (const auto& entry : proto.external_data()) {
+    if (entry.key() == "location") location = entry.value();
+    if (entry.key() == "offset") offset = parse_size(entry);
+    if (entry.key() == "length") length = parse_size(entry);
+  }
+  const SharedBytes& file = files.open(location);
+  if (offset > file.size || length.value_or(0) > file.size - offset) {
+    fail(ErrorKind::Invalid, "its data, ", length.value_or(0), " bytes at offset ", offset,
+         ", runs past the end of \"", location, "\", which has ", file.size, " bytes");
+  }
+  return file.slice(offset, length.value_or(file.size - offset));
+}
+
+Tensor take_tensor(onnx::TensorProto& proto, DataSources& sources) {
   const std::optional<DType> dtype = dtype_from_onnx(proto.data_type());
   if (!dtype) {
     fail(ErrorKind::Unsupported, "tensors of ", onnx_dtype_name(proto.data_type()),
          " are not supported");
   }
   const Dims shape(proto.dims().begin(), proto.dims().end());
-  const size_t bytes = element_count(shape) * size_of(*dtype);
-  if (is_external(proto) || proto.has_raw_data()) {
-    return from_bytes(*dtype, shape, bytes, take_bytes(proto, files, bytes));
+  const size_t width = size_of(*dtype);
+  if (const auto bytes = take_payload(proto, sources)) {
+    return from_bytes(*dtype, shape, *bytes, dtype == DType::Int64 ? width : 1);
+  }
+  if (const auto bytes = take_bytes(proto, sources.files)) {
+    return from_bytes(*dtype, shape, *bytes, width);
   }
   switch (*dtype) {
     case DType::Float32: return from_field(*dtype, shape, proto.mutable_float_data());
@@ -134,13 +151,13 @@ Tensor take_tensor(onnx::TensorProto& proto, ExternalFiles& files) {
   }
 }
 
-Tensor take_tensor(onnx::SparseTensorProto& proto, ExternalFiles& files) {
-  const Tensor values = take_tensor(*proto.mutable_values(), files);
+Tensor take_tensor(onnx::SparseTensorProto& proto, DataSources& sources) {
+  const Tensor values = take_tensor(*proto.mutable_values(), sources);
   const Tensor dense = zeros(values.dtype(), Dims(proto.dims().begin(), proto.dims().end()));
   if (values.size() == 0) return dense;
 
   // An index is either flat or one coordinate for each axis.
-  const Tensor indices = take_tensor(*proto.mutable_indices(), files);
+  const Tensor indices = take_tensor(*proto.mutable_indices(), sources);
   const Dims extents = indices.shape().size() == 1 ? Dims{dense.size()} : dense.shape();
   if (indices.dtype() != DType::Int64 || indices.size() != values.size() * std::ssize(extents)) {
     fail(ErrorKind::Invalid, "sparse indices ", indices.dtype(), indices.shape(), " do not place ",
@@ -155,27 +172,26 @@ Tensor take_tensor(onnx::SparseTensorProto& proto, ExternalFiles& files) {
   return dense;
 }
 
-Opaque take_opaque(onnx::AttributeProto& proto, ExternalFiles& files) {
+Opaque take_opaque(onnx::AttributeProto& proto, DataSources& sources) {
   Opaque opaque;
-  if (is_external(proto.t()) || proto.t().has_raw_data()) {
-    const SharedBytes bytes = take_bytes(*proto.mutable_t(), files, std::nullopt);
-    opaque.payload = Tensor(DType::UInt8, {static_cast<int64_t>(bytes.size)}, bytes.data);
+  if (proto.has_t()) {
+    std::optional<SharedBytes> bytes = take_payload(*proto.mutable_t(), sources);
+    if (!bytes) bytes = take_bytes(*proto.mutable_t(), sources.files);
+    if (bytes) opaque.payload = Tensor(DType::UInt8, {std::ssize(bytes->view())}, bytes->data);
   }
   opaque.fields = proto.SerializeAsString();
   return opaque;
 }
 
-void write_opaque(const Opaque& opaque, onnx::AttributeProto& proto) {
+void write_opaque(const Opaque& opaque, onnx::AttributeProto& proto, Payloads* payloads) {
   proto.ParseFromString(opaque.fields);
-  if (const auto& bytes = opaque.payload) {
-    proto.mutable_t()->set_raw_data(bytes->data(), bytes->bytes());
-  }
+  if (opaque.payload) write_bytes(*opaque.payload, *proto.mutable_t(), payloads);
 }
 
-void write_tensor(const Tensor& tensor, onnx::TensorProto& proto) {
+void write_tensor(const Tensor& tensor, onnx::TensorProto& proto, Payloads* payloads) {
   proto.set_data_type(onnx_code_of(tensor.dtype()));
   proto.mutable_dims()->Assign(tensor.shape().begin(), tensor.shape().end());
-  proto.mutable_raw_data()->assign(static_cast<const char*>(tensor.data()), tensor.bytes());
+  write_bytes(tensor, proto, payloads);
 }
 
 Type read_type(const onnx::TypeProto& proto) {

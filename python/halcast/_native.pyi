@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -61,7 +61,28 @@ class Session:
         self, output_names: Iterable[str] | None, input_feed: Mapping[str, _In]
     ) -> list[NDArray[Any]]: ...
 
-def optimize(model: _Model) -> bytes: ...
+@overload
+def optimize(
+    model: _Model,
+    output: None = None,
+    *,
+    dims: Mapping[str, int] | None = None,
+    skip: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    keep_functions: bool = False,
+    fold_limit: int = 1024,
+) -> bytes: ...
+@overload
+def optimize(
+    model: _Model,
+    output: str | PathLike[str],
+    *,
+    dims: Mapping[str, int] | None = None,
+    skip: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    keep_functions: bool = False,
+    fold_limit: int = 1024,
+) -> None: ...
 def set_num_threads(threads: int) -> None: ...
 def get_num_threads() -> int: ...
 def add(x1: _In, x2: _In, out: _Out = None, *, alpha: float = 1.0) -> _Array: ...
