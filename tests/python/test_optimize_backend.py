@@ -12,6 +12,8 @@ from onnx.backend.test.loader import DATA_DIR, load_model_tests
 
 import halcast
 
+NEWEST_ORT_IR = 13
+
 
 def stored_case(test):
     folder = Path(test.model_dir)
@@ -40,7 +42,9 @@ def run(proto, feeds):
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = ort.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])
+    older = onnx.ModelProto(ir_version=min(proto.ir_version, NEWEST_ORT_IR))
+    data = proto.SerializeToString() + older.SerializeToString()  # The later field wins.
+    session = ort.InferenceSession(data, options, ["CPUExecutionProvider"])
     return session.run(None, feeds)
 
 
@@ -93,8 +97,8 @@ def with_constant_inputs(proto, feeds):
     return constant, rest
 
 
-@pytest.mark.parametrize("test", load_tests(), ids=lambda test: test.name)
-def test_a_backend_model_survives(test):
+def count_comparisons(test):
+    """Checks the model as it is and with constant inputs. Returns how many changed and ran."""
     proto, inputs, outputs = (test.model, *test.data_sets[0]) if test.model else stored_case(test)
     weights = {tensor.name for tensor in proto.graph.initializer}
     names = [port.name for port in proto.graph.input if port.name not in weights]
@@ -105,10 +109,24 @@ def test_a_backend_model_survives(test):
     def check_outputs(model, fed):
         assert_close(run(model, fed), list(outputs), test)
 
+    compared = 0
     for model, fed in [(proto, feeds), with_constant_inputs(proto, feeds)]:
         result = check_valid(model)
         if result != model and succeeds(lambda model=model, fed=fed: check_outputs(model, fed)):
             check_outputs(result, fed)
+            compared += 1
+    return compared
+
+
+def test_every_backend_model_survives():
+    compared, failures = 0, {}
+    for test in load_tests():
+        try:
+            compared += count_comparisons(test)
+        except Exception as error:
+            failures[test.name] = str(error)
+    assert failures == {}
+    assert compared > 1500
 
 
 @pytest.mark.parametrize("path", sorted(Path(DATA_DIR).glob("light/*.onnx")), ids=lambda p: p.stem)
