@@ -4,6 +4,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <bit>
 #include <cstdint>
@@ -21,8 +22,6 @@ namespace halcast::python {
 namespace {
 
 using namespace nb::literals;
-
-constexpr size_t kHugePage = size_t{2} << 20;
 
 template <typename T>
 T convert(nb::handle object, std::string_view rule) {
@@ -54,16 +53,23 @@ std::map<std::string, int64_t> dims_from(nb::handle dims) {
   return extents;
 }
 
+// A fault for each page takes longer than filling it. Huge pages would be quicker still, but ten
+// times slower where a virtual machine has given its free ones back to the host.
+void prefault([[maybe_unused]] char* data, [[maybe_unused]] size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  const size_t offset = std::bit_cast<uintptr_t>(data) % getpagesize();
+  madvise(data - offset, size + offset, MADV_POPULATE_WRITE);
+#endif
+}
+
 nb::bytes to_bytes(const Rope& rope) {
   const auto size = static_cast<Py_ssize_t>(rope.size());
   auto bytes = checked<nb::bytes>(PyBytes_FromStringAndSize(nullptr, size));
   char* const data = PyBytes_AS_STRING(bytes.ptr());
-  // Faulting in small pages takes several times as long as the copy.
-  const size_t head = -std::bit_cast<uintptr_t>(data) % kHugePage;
-  if (rope.size() >= head + kHugePage) {
-    madvise(data + head, (rope.size() - head) / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-  without_gil_unless(false, [&] { rope.copy_to(data); });
+  without_gil_unless(false, [&] {
+    prefault(data, rope.size());
+    rope.copy_to(data);
+  });
   return bytes;
 }
 
