@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/bound_plan.hpp"
+#include "graph/compiler.hpp"
 #include "graph/executable.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/load.hpp"
@@ -156,11 +157,11 @@ Session open(const ModelSource& source, const SessionOptions& options) {
 
 void construct(PySession* self, nb::handle model, int threads, bool compile, size_t memory_limit,
                bool rewrite, bool fuse) {
-  if (compile) {
-    fail(ErrorKind::Unsupported, "this build has no kernel compiler; leave out compile=True");
-  }
-  const SessionOptions options{
-      .threads = threads, .memory_limit = memory_limit, .rewrite = rewrite, .fuse = fuse};
+  const SessionOptions options{.threads = threads,
+                               .memory_limit = memory_limit,
+                               .compiler = compile ? &default_compiler() : nullptr,
+                               .rewrite = rewrite,
+                               .fuse = fuse};
   new (self) PySession(open(ModelSource(model), options), options);
 }
 

@@ -23,8 +23,9 @@ bool cpu_supports(Isa isa);
 
 // What the kernel does, without its dtypes: "add", "reduce_add", "transpose".
 inline std::string name_of(KernelKey key) {
-  constexpr std::array kKinds = {"",     "reduce_",      "count",      "gather",    "copy_rows",
-                                 "fill", "deinterleave", "interleave", "transpose", "copy_any"};
+  constexpr std::array kKinds = {"",          "reduce_",  "count",        "gather",
+                                 "copy_rows", "fill",     "deinterleave", "interleave",
+                                 "transpose", "copy_any", "compiled"};
   return std::string(kKinds[static_cast<size_t>(key.kind)])
       .append(key.kind <= KernelKind::Reduce ? info_of(key.op).name : "");
 }

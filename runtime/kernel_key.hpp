@@ -23,6 +23,7 @@ enum class KernelKind : uint8_t {
                  // element, to one contiguous run.
   Transpose,     // A row stride of one element and any column stride, to dense.
   CopyAny,       // Any strides on both sides.
+  Compiled,      // A longer program, which no catalogue holds.
 };
 
 enum class GatherForm : uint8_t {

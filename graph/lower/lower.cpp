@@ -109,7 +109,8 @@ std::vector<Tensor> run_constants(const Builder& builder, std::span<const Array>
     outputs.push_back({array});
     addresses.push_back(tensors.emplace_back(array.dtype, array.shape).data());
   }
-  run(make_plan(builder, outputs, options), {}, addresses);
+  // What runs once is not worth compiling.
+  run(make_plan(builder, outputs, {options.catalogue, nullptr, options.fuse}), {}, addresses);
   return tensors;
 }
 

@@ -38,6 +38,13 @@ struct Repeat {
   SmallVector<int64_t, kMaxArity + 1> strides;  // In bytes, for each operand.
 };
 
+// An instruction of a kernel that can fault, and what names the fault.
+struct FaultSite {
+  int32_t instruction;
+  int32_t label;
+  Op op;
+};
+
 struct KernelCall {
   Kernel kernel;
   int32_t first_operand;
@@ -49,8 +56,7 @@ struct KernelCall {
   // The innermost loop that changes its result. It is skipped while only later loops move.
   int32_t level = -1;
   int32_t prefetch_end = 0;  // The nest's prefetches up to here are issued before it.
-  int32_t label = -1;        // With `op`, names a fault.
-  Op op = Op::Add;
+  int32_t first_fault = 0;
 };
 
 // An operand that moves from tile to tile.
@@ -72,6 +78,7 @@ struct Nest {
   SmallVector<Base, 24> bases;
   SmallVector<Repeat, 2> repeats;
   SmallVector<Cursor, 4> cursors;
+  SmallVector<FaultSite, 2> faults;
   std::vector<Prefetch> prefetches;
   int64_t tiles = 1;
   int64_t scratch_bytes = 0;

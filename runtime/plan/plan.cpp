@@ -61,7 +61,7 @@ Plan make_plan(const Builder& builder, std::span<const PlanOutput> outputs,
   plan.nests.reserve(regions.list.size());
   for (size_t at = regions.list.size(); at-- > 0;) {
     Nest& nest = plan.nests.emplace_back();
-    schedule(builder, regions.list[at], *options.catalogue, nest);
+    schedule(builder, regions.list[at], options, nest);
     place_constants(builder, plan, nest);
   }
   place_temporaries(regions.temporary_bytes, plan);

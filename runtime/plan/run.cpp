@@ -209,9 +209,11 @@ void run(const Plan& plan, std::span<const void* const> inputs, std::span<void* 
   const Memory memory{inputs, outputs, plan.literals.data(), workspace.data()};
   for (const Nest& nest : plan.nests) {
     const Outcome outcome = run_nest(nest, memory, parallel);
-    if (outcome.call != nullptr) {
-      throw FaultError(outcome.call->label, describe(outcome.call->op, outcome.fault));
-    }
+    if (outcome.call == nullptr) continue;
+    const FaultSite& site =
+        *std::ranges::find(nest.faults.begin() + outcome.call->first_fault, nest.faults.end(),
+                           outcome.fault.instruction, &FaultSite::instruction);
+    throw FaultError(site.label, describe(site.op, outcome.fault));
   }
 }
 

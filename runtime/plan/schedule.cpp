@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/plan/tile_ops.hpp"
+#include "runtime/plan/tile_program.hpp"
 #include "runtime/plan/tiling.hpp"
 
 namespace halcast {
@@ -29,10 +30,17 @@ class Scheduler {
   Scheduler(const Builder& builder, const Region& region, TileWriter& writer)
       : builder_(builder), region_(region), writer_(writer), places_(region.nodes.size()) {}
 
-  void run() {
+  void run(KernelCompiler* compiler) {
     const auto count = static_cast<NodeId>(region_.nodes.size());
     for (NodeId id = 0; id < count; ++id) pass_wishes_down(id);
-    for (NodeId id = count; id-- > 0;) write(id);
+    if (compiler == nullptr) {
+      for (NodeId id = count; id-- > 0;) write(id);
+      return;
+    }
+    for (const Bundle& bundle : bundles_of(builder_, region_, writer_)) {
+      if (write_bundle(writer_, *compiler, builder_, region_, bundle, places_)) continue;
+      for (const NodeId id : bundle.nodes) write(id);
+    }
   }
 
  private:
@@ -127,7 +135,7 @@ class Scheduler {
 
 }  // namespace
 
-void schedule(const Builder& builder, const Region& region, const Catalogue& catalogue,
+void schedule(const Builder& builder, const Region& region, const PlanOptions& options,
               Nest& nest) {
   int64_t traffic = 0;
   for (const RegionNode& node : region.nodes) {
@@ -135,8 +143,8 @@ void schedule(const Builder& builder, const Region& region, const Catalogue& cat
   }
   const bool prefetch = traffic == kBeyondCacheBytes;
   const auto write = [&](int64_t budget) {
-    TileWriter writer(region.space, choose_tile(builder, region, budget), catalogue, nest);
-    Scheduler(builder, region, writer).run();
+    TileWriter writer(region.space, choose_tile(builder, region, budget), *options.catalogue, nest);
+    Scheduler(builder, region, writer).run(options.compiler);
     writer.finish();
     if (prefetch && nest.calls.size() > 1) writer.plan_prefetches();
   };

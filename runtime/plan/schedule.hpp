@@ -6,6 +6,6 @@
 namespace halcast {
 
 // Loads and stores keep the region's Bases, for the caller to resolve.
-void schedule(const Builder& builder, const Region& region, const Catalogue& catalogue, Nest& nest);
+void schedule(const Builder& builder, const Region& region, const PlanOptions& options, Nest& nest);
 
 }  // namespace halcast

@@ -10,10 +10,6 @@ namespace {
 
 constexpr int32_t kGatherWork = 8;
 
-Place output_place(TileWriter& writer, const Wish& wish, Axes axes, Axes columns, int size) {
-  return wish && writer.flat_stride(*wish, columns) == size ? *wish : writer.scratch(axes, size);
-}
-
 Axes last_of(Axes axes) { return axes.last(std::min<size_t>(axes.size(), 1)); }
 
 AxisList joined(std::initializer_list<Axes> parts) {
@@ -49,9 +45,11 @@ Place map_along(TileWriter& writer, const Term& term, std::span<const Place> arg
     }
   }
   places.push_back(output_place(writer, wish, axes, columns, size));
-  writer.call({map_key(term.op, term.op_dtype, term.dtype, uniform),
-               work_of(term.op, term.op_dtype), term.label},
-              places, axes);
+  const FaultSite site{info_of(term.op).arity, term.label, term.op};
+  writer.call(
+      {map_key(term.op, term.op_dtype, term.dtype, uniform), work_of(term.op, term.op_dtype),
+       std::span(&site, can_fault(term.op, term.op_dtype) ? 1 : 0)},
+      places, axes);
   return places.back();
 }
 
@@ -148,6 +146,10 @@ Place reduce_along(TileWriter& writer, const Term& term, const Place& x, Axes ax
 }
 
 }  // namespace
+
+Place output_place(TileWriter& writer, const Wish& wish, Axes axes, Axes columns, int size) {
+  return wish && writer.flat_stride(*wish, columns) == size ? *wish : writer.scratch(axes, size);
+}
 
 Place write_count(TileWriter& writer, const Access& access, Axes axes, const Wish& wish) {
   Place result = output_place(writer, wish, axes, last_of(axes), size_of(DType::Int64));

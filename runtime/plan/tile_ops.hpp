@@ -9,9 +9,12 @@
 
 namespace halcast {
 
-// Each returns where its result is: at `wish` if a kernel can write there, or else in scratch.
 using Wish = std::optional<Place>;
 
+// `wish` if it is dense along `columns`, so that a kernel can write there, or else new scratch.
+Place output_place(TileWriter& writer, const Wish& wish, Axes axes, Axes columns, int size);
+
+// Each of these returns where its result is.
 Place write_count(TileWriter& writer, const Access& access, Axes axes, const Wish& wish);
 Place write_map(TileWriter& writer, const Term& term, std::span<const Place> args, Axes axes,
                 const Wish& wish);

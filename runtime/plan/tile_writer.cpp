@@ -115,6 +115,15 @@ TileWriter::DimList TileWriter::merged(std::span<const Place> places, Axes axes)
   return dims;
 }
 
+AxisMask TileWriter::loops_of(const Place& place) const {
+  if (place.base.kind == Base::Kind::Scratch) return buffers_[place.base.index].depends;
+  AxisMask loops = 0;
+  for (AxisId axis = 0; axis < space_.axis_count(); ++axis) {
+    if (place.bytes.stride(axis) != 0) loops |= bit_of(axis) & looped_;
+  }
+  return loops;
+}
+
 void TileWriter::append(const Task& task, std::span<const Place> places, DimList dims) {
   while (dims.size() < 2) {
     Dim unit{{}, decltype(Dim::strides)(places.size(), 0)};
@@ -132,39 +141,33 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
                          .columns = columns.extent,
                          .first_repeat = static_cast<int32_t>(nest_.repeats.size()),
                          .repeat_count = static_cast<int32_t>(dims.size() - 2),
-                         .label = task.label,
-                         .op = task.key.op});
+                         .first_fault = static_cast<int32_t>(nest_.faults.size())});
   int64_t work = int64_t{task.work} * std::max(size_of(task.key.dtype), size_of(task.key.result));
   for (size_t at = 0; at < dims.size(); ++at) {
     work *= dims[at].extent.unit;
     if (at + 2 < dims.size()) nest_.repeats.push_back({dims[at].extent, dims[at].strides});
   }
   work_ += work;
-  works_.push_back(work);
+  nest_.faults.append(task.faults);
 
   AxisMask depends = 0;
+  const size_t inputs = places.size() - task.outputs;
+  for (size_t at = 0; at < places.size(); ++at) {
+    if (at < inputs || places[at].base.kind != Base::Kind::Scratch) depends |= loops_of(places[at]);
+  }
+  infos_.push_back(
+      {task.key.kind, static_cast<int32_t>(nest_.operands.size() + inputs), depends, work});
   for (size_t at = 0; at < places.size(); ++at) {
     const Place& place = places[at];
     nest_.operands.push_back(
         {static_cast<uint64_t>(place.bytes.offset), rows.strides[at], columns.strides[at]});
     nest_.bases.push_back(place.base);
     accesses_.push_back(place.bytes);
-    if (place.base.kind == Base::Kind::Scratch) {
-      Buffer& buffer = buffers_[place.base.index];
-      buffer.last_call = index;
-      if (at + 1 < places.size()) {
-        depends |= buffer.depends;
-      } else {
-        buffer.depends |= depends;
-      }
-    } else {
-      for (AxisId axis = 0; axis < space_.axis_count(); ++axis) {
-        if (place.bytes.stride(axis) != 0) depends |= bit_of(axis) & looped_;
-      }
-    }
+    if (place.base.kind != Base::Kind::Scratch) continue;
+    Buffer& buffer = buffers_[place.base.index];
+    buffer.last_call = index;
+    if (at >= inputs) buffer.depends |= depends;
   }
-  depends_.push_back(depends);
-  kinds_.push_back(task.key.kind);
 }
 
 void TileWriter::call(const Task& task, std::span<const Place> places, Axes axes) {

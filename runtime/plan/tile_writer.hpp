@@ -34,8 +34,9 @@ struct Place {
 struct Task {
   KernelKey key;
   int32_t work = 1;
-  int32_t label = -1;
+  std::span<const FaultSite> faults = {};
   Kernel kernel = nullptr;  // In place of the catalogue's.
+  int32_t outputs = 1;
 };
 
 class TileWriter {
@@ -59,7 +60,7 @@ class TileWriter {
   // `place` if it is dense along `columns`, the last of `axes`, or else a copy that is.
   Place dense(const Place& place, Axes axes, Axes columns);
 
-  // The last place is the output. Each must already suit the kernel along the last axis.
+  // The last places are the outputs. Each must already suit the kernel along the last axis.
   void call(const Task& task, std::span<const Place> places, Axes axes);
   void call(const Task& task, std::initializer_list<Place> places, Axes axes) {
     call(task, std::span(places), axes);
@@ -87,6 +88,12 @@ class TileWriter {
     SmallVector<int64_t, kMaxArity + 1> strides;
   };
   using DimList = SmallVector<Dim, 4>;
+  struct CallInfo {
+    KernelKind kind;
+    int32_t first_output;  // Among the nest's operands.
+    AxisMask depends;      // The loops that change its results.
+    int64_t work;
+  };
   struct Buffer {
     int64_t bytes;
     AxisMask depends = 0;
@@ -96,6 +103,7 @@ class TileWriter {
   };
 
   DimList merged(std::span<const Place> places, Axes axes) const;
+  AxisMask loops_of(const Place& place) const;
   void append(const Task& task, std::span<const Place> places, DimList dims);
   AxisList order_loops();
   void bind_loops(const AxisList& loops);
@@ -110,10 +118,8 @@ class TileWriter {
   AxisMask looped_ = 0;
   SmallVector<Buffer, 8> buffers_;
   SmallVector<Access, 24> accesses_;  // For each of the nest's operands.
-  SmallVector<AxisMask, 8> depends_;  // For each of its calls.
-  SmallVector<KernelKind, 8> kinds_;
-  SmallVector<int64_t, 8> works_;
-  int64_t work_ = 0;  // Of a tile, in bytes through a cheap op.
+  SmallVector<CallInfo, 8> infos_;    // For each of its calls.
+  int64_t work_ = 0;                  // Of a tile, in bytes through a cheap op.
 };
 
 }  // namespace halcast

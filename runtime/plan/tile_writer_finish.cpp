@@ -23,7 +23,8 @@ void TileWriter::finish() {
 // In the order of the axes, except that a loop which more calls ignore goes further in.
 AxisList TileWriter::order_loops() {
   const auto ignoring = [&](AxisId axis) {
-    return std::ranges::count_if(depends_, [&](AxisMask mask) { return (mask >> axis & 1) == 0; });
+    return std::ranges::count_if(
+        infos_, [&](const CallInfo& info) { return (info.depends & bit_of(axis)) == 0; });
   };
   AxisList loops;
   for (const AxisId axis : space_.order()) {
@@ -46,7 +47,7 @@ void TileWriter::bind_loops(const AxisList& loops) {
     // A call that a loop does not change fills a whole block, which then serves the last one too.
     const auto bind = [&](Extent& extent) {
       const AxisId axis = std::exchange(extent.loop, -1);
-      if (axis < 0 || (depends_[at] & bit_of(axis)) == 0) return;
+      if (axis < 0 || (infos_[at].depends & bit_of(axis)) == 0) return;
       extent = {extent.unit / axes_[axis].block,
                 static_cast<int32_t>(std::ranges::find(loops, axis) - loops.begin())};
     };
@@ -56,11 +57,12 @@ void TileWriter::bind_loops(const AxisList& loops) {
       bind(nest_.repeats[call.first_repeat + repeat].extent);
     }
     for (int32_t loop = 0; loop < count; ++loop) {
-      if ((depends_[at] & bit_of(loops[loop])) != 0) call.level = loop;
+      if ((infos_[at].depends & bit_of(loops[loop])) != 0) call.level = loop;
     }
-    const Base output = nest_.bases[call.first_operand + call.operand_count - 1];
-    if (output.kind == Base::Kind::Scratch && call.level < count - 1) {
-      buffers_[output.index].kept = true;
+    const int32_t end = call.first_operand + call.operand_count;
+    for (int32_t output = infos_[at].first_output; output < end; ++output) {
+      const auto [kind, index] = nest_.bases[output];
+      if (kind == Base::Kind::Scratch && call.level < count - 1) buffers_[index].kept = true;
     }
   }
   for (size_t at = 0; count > 0 && at < accesses_.size(); ++at) {
@@ -75,9 +77,9 @@ void TileWriter::bind_loops(const AxisList& loops) {
 
 // A buffer that dies in this call and is read exactly as the output is written.
 std::optional<int32_t> TileWriter::overwritable_input(int32_t call) const {
-  if (kinds_[call] != KernelKind::Map) return std::nullopt;
+  if (infos_[call].kind != KernelKind::Map) return std::nullopt;
   const int32_t first = nest_.calls[call].first_operand;
-  const int32_t output = first + nest_.calls[call].operand_count - 1;
+  const int32_t output = infos_[call].first_output;
   for (int32_t input = first; input < output; ++input) {
     const Base base = nest_.bases[input];
     if (base.kind != Base::Kind::Scratch) continue;
@@ -97,8 +99,9 @@ void TileWriter::lay_out_scratch() {
   for (int32_t index = 0; index < static_cast<int32_t>(nest_.calls.size()); ++index) {
     const KernelCall& call = nest_.calls[index];
     const int32_t end = call.first_operand + call.operand_count;
-    if (const Base base = nest_.bases[end - 1];
-        base.kind == Base::Kind::Scratch && buffers_[base.index].offset < 0) {
+    for (int32_t at = infos_[index].first_output; at < end; ++at) {
+      const Base base = nest_.bases[at];
+      if (base.kind != Base::Kind::Scratch || buffers_[base.index].offset >= 0) continue;
       Buffer& output = buffers_[base.index];
       if (output.kept) {
         output.offset = memory.take_new(output.bytes);

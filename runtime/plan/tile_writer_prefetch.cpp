@@ -60,7 +60,7 @@ void TileWriter::plan_prefetches() {
   for (size_t at = 0; at < nest_.calls.size(); ++at) {
     const KernelCall& call = nest_.calls[at];
     streamed[call.first_operand + 1] = call.kernel == stream_rows;
-    table[call.first_operand] = kinds_[at] == KernelKind::Gather;
+    table[call.first_operand] = infos_[at].kind == KernelKind::Gather;
   }
   for (const Cursor& cursor : nest_.cursors) {
     if (cursor.advances.back() == 0 || streamed[cursor.operand]) continue;
@@ -83,7 +83,7 @@ void TileWriter::plan_prefetches() {
 
   int64_t done = 0;
   for (size_t at = 0; at < nest_.calls.size(); ++at) {
-    done += works_[at];
+    done += infos_[at].work;
     nest_.calls[at].prefetch_end = static_cast<int32_t>(std::ssize(lines) * done / work_);
   }
 }

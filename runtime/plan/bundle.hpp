@@ -1,0 +1,23 @@
+// Bundles: the runs of a region's nodes that one compiled kernel can compute in registers.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "runtime/plan/region.hpp"
+#include "runtime/plan/tile_writer.hpp"
+
+namespace halcast {
+
+// Nodes on the same axes, and reductions of their rows. A node that joins none is a bundle of one.
+struct Bundle {
+  AxisList axes;
+  SmallVector<NodeId, 8> nodes;    // Each after its args.
+  SmallVector<NodeId, 4> results;  // Those that are read outside the bundle.
+};
+
+// Every node is in one, and each comes after those that it reads.
+std::vector<Bundle> bundles_of(const Builder& builder, const Region& region,
+                               const TileWriter& writer);
+
+}  // namespace halcast
