@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "graph/compiler.hpp"
 
 namespace halcast::cli {
 namespace {
@@ -66,6 +67,9 @@ void add_input_options(CLI::App& app, JobOptions& job) {
   add_dims(app, job.extents,
            fmt::format("Set a symbolic dimension for --random (default {})", kDefaultExtent));
   app.add_flag("--cast", job.cast, "Convert inputs to the model's dtypes, even with loss");
+  app.add_flag_callback(
+      "--compile", [&job] { job.session.compiler = &default_compiler(); },
+      "Generate kernels for the model's chains of ops");
 }
 
 void add_job_options(CLI::App& app, JobOptions& job) {

@@ -68,7 +68,7 @@ void print_nest(const Nest& nest, const RegionReport& region, const Explanation&
     for (int32_t at = 0; at < call.operand_count; ++at) {
       const Operand& operand = nest.operands[call.first_operand + at];
       const Base base = nest.bases[call.first_operand + at];
-      operands += at + 1 == call.operand_count ? " -> " : " ";
+      operands += call.first_operand + at == call.first_output ? " -> " : " ";
       operands += base.kind == Base::Kind::Scratch ? text_of("@", operand.address)
                                                    : memory_name(base, region, explanation);
       operands += text_of("(", operand.row_stride, ",", operand.column_stride, ")");

@@ -98,6 +98,7 @@ class Bundler {
         group_for(reads_[id].stage, looped ? std::optional(access.axes()) : std::nullopt, work);
     Group& group = groups_[at];
     group.work += work;
+    group.bundle.mask = access.axes();
     group.bundle.axes = writer_.axes_of(access);
     group.bundle.nodes.push_back(id);
     if (std::ranges::any_of(reads_[id].from, [&](size_t reader) { return reader != at; })) {

@@ -48,6 +48,7 @@ struct FaultSite {
 struct KernelCall {
   Kernel kernel;
   int32_t first_operand;
+  int32_t first_output;
   int32_t operand_count;
   Extent rows = {};
   Extent columns = {};

@@ -13,7 +13,7 @@ class Translator {
  public:
   Translator(const TileWriter& writer, const Builder& builder, const Region& region,
              const Bundle& bundle, std::span<const Wish> places)
-      : writer_(writer), builder_(builder), region_(region), places_(places) {
+      : writer_(writer), builder_(builder), region_(region), places_(places), mask_(bundle.mask) {
     int widest = 1;
     for (const NodeId id : bundle.nodes) {
       widest = std::max({widest, size_of(term(id).dtype), size_of(term(id).op_dtype)});
@@ -39,12 +39,13 @@ class Translator {
     return static_cast<uint16_t>(computed_.size() - 1);
   }
 
-  // An input at any other step is packed before the call.
+  // An input is packed before the call if its step is long, or if it is read again and again.
   uint16_t add_port(NodeId id) {
     const Place& place = inputs.emplace_back(*places_[id]);
     const int64_t step = writer_.flat_stride(place, columns).value_or(-place.size) / place.size;
+    const bool shuffled = step > kDense && step <= kMaxStep && node(id).access.axes() == mask_;
     program.inputs.push_back(
-        {term(id).dtype, step >= 0 && step <= kMaxStep ? static_cast<Step>(step) : kDense});
+        {term(id).dtype, step == kUniform || shuffled ? static_cast<Step>(step) : kDense});
     return static_cast<uint16_t>(inputs.size() - 1);
   }
 
@@ -90,6 +91,7 @@ class Translator {
   const Builder& builder_;
   const Region& region_;
   std::span<const Wish> places_;
+  AxisMask mask_;
   std::vector<NodeId> computed_;  // By instruction.
 };
 

@@ -134,8 +134,10 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
   const Dim& rows = dims[dims.size() - 2];
   const Dim& columns = dims.back();
   const auto index = static_cast<int32_t>(nest_.calls.size());
+  const size_t inputs = places.size() - task.outputs;
   nest_.calls.push_back({.kernel = task.kernel != nullptr ? task.kernel : catalogue_.find(task.key),
                          .first_operand = static_cast<int32_t>(nest_.operands.size()),
+                         .first_output = static_cast<int32_t>(nest_.operands.size() + inputs),
                          .operand_count = static_cast<int32_t>(places.size()),
                          .rows = rows.extent,
                          .columns = columns.extent,
@@ -151,12 +153,11 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
   nest_.faults.append(task.faults);
 
   AxisMask depends = 0;
-  const size_t inputs = places.size() - task.outputs;
   for (size_t at = 0; at < places.size(); ++at) {
     if (at < inputs || places[at].base.kind != Base::Kind::Scratch) depends |= loops_of(places[at]);
   }
   infos_.push_back(
-      {task.key.kind, static_cast<int32_t>(nest_.operands.size() + inputs), depends, work});
+      {task.key.kind, depends, work});
   for (size_t at = 0; at < places.size(); ++at) {
     const Place& place = places[at];
     nest_.operands.push_back(

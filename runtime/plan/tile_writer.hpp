@@ -90,7 +90,6 @@ class TileWriter {
   using DimList = SmallVector<Dim, 4>;
   struct CallInfo {
     KernelKind kind;
-    int32_t first_output;  // Among the nest's operands.
     AxisMask depends;      // The loops that change its results.
     int64_t work;
   };

@@ -60,7 +60,7 @@ void TileWriter::bind_loops(const AxisList& loops) {
       if ((infos_[at].depends & bit_of(loops[loop])) != 0) call.level = loop;
     }
     const int32_t end = call.first_operand + call.operand_count;
-    for (int32_t output = infos_[at].first_output; output < end; ++output) {
+    for (int32_t output = call.first_output; output < end; ++output) {
       const auto [kind, index] = nest_.bases[output];
       if (kind == Base::Kind::Scratch && call.level < count - 1) buffers_[index].kept = true;
     }
@@ -79,7 +79,7 @@ void TileWriter::bind_loops(const AxisList& loops) {
 std::optional<int32_t> TileWriter::overwritable_input(int32_t call) const {
   if (infos_[call].kind != KernelKind::Map) return std::nullopt;
   const int32_t first = nest_.calls[call].first_operand;
-  const int32_t output = infos_[call].first_output;
+  const int32_t output = nest_.calls[call].first_output;
   for (int32_t input = first; input < output; ++input) {
     const Base base = nest_.bases[input];
     if (base.kind != Base::Kind::Scratch) continue;
@@ -99,7 +99,7 @@ void TileWriter::lay_out_scratch() {
   for (int32_t index = 0; index < static_cast<int32_t>(nest_.calls.size()); ++index) {
     const KernelCall& call = nest_.calls[index];
     const int32_t end = call.first_operand + call.operand_count;
-    for (int32_t at = infos_[index].first_output; at < end; ++at) {
+    for (int32_t at = call.first_output; at < end; ++at) {
       const Base base = nest_.bases[at];
       if (base.kind != Base::Kind::Scratch || buffers_[base.index].offset >= 0) continue;
       Buffer& output = buffers_[base.index];
