@@ -12,7 +12,7 @@ namespace halcast {
 // Nodes on the same axes, and reductions of their rows. A node that joins none is a bundle of one.
 struct Bundle {
   AxisMask mask = 0;
-  AxisList axes;  // Those of `mask` that lie within a tile.
+  AxisList axes;                   // Those of `mask` that lie within a tile.
   SmallVector<NodeId, 8> nodes;    // Each after its args.
   SmallVector<NodeId, 4> results;  // Those that are read outside the bundle.
 };

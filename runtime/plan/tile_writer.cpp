@@ -156,8 +156,7 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
   for (size_t at = 0; at < places.size(); ++at) {
     if (at < inputs || places[at].base.kind != Base::Kind::Scratch) depends |= loops_of(places[at]);
   }
-  infos_.push_back(
-      {task.key.kind, depends, work});
+  infos_.push_back({task.key.kind, depends, work});
   for (size_t at = 0; at < places.size(); ++at) {
     const Place& place = places[at];
     nest_.operands.push_back(

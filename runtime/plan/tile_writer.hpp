@@ -90,7 +90,7 @@ class TileWriter {
   using DimList = SmallVector<Dim, 4>;
   struct CallInfo {
     KernelKind kind;
-    AxisMask depends;      // The loops that change its results.
+    AxisMask depends;  // The loops that change its results.
     int64_t work;
   };
   struct Buffer {
