@@ -29,6 +29,9 @@ if(NOT DEFINED HALCAST_FOLDERS)
   endif()
 endif()
 
+# Where programs in the build tree find the compiler module. Installing replaces it.
+list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/compiler)
+
 enable_testing()
 foreach(folder ${HALCAST_FOLDERS})
   add_subdirectory(${folder})

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "graph/compiler.hpp"
+#include "halcast/compiler.hpp"
 
 namespace halcast::cli {
 namespace {

@@ -47,6 +47,15 @@ if(TARGET halcast_cli)
   halcast_install_binary(halcast_cli ${bin_dir})
 endif()
 
+# In a wheel, Halide's package is the neighbour of ours.
+if(TARGET halcast_compiler)
+  if(SKBUILD)
+    set_target_properties(halcast_compiler PROPERTIES INSTALL_RPATH
+                          "$ORIGIN/../../halide/lib64;$ORIGIN/../../halide/lib")
+  endif()
+  install(TARGETS halcast_compiler DESTINATION ${bundle_dir})
+endif()
+
 if(SKBUILD)
   halcast_install_binary(halcast_python halcast)
   return()

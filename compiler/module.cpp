@@ -1,36 +1,46 @@
-// The optional module that compiles kernels into the running process.
-#include <map>
-#include <mutex>
+#include "compiler/module.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <fstream>
+#include <string>
 
 #include "generators/schedule/program_kernel.hpp"
-#include "runtime/plan/plan.hpp"
+
+namespace Halide::Internal {
+int get_llvm_version();
+}
 
 namespace halcast {
 namespace {
 
-class InProcessCompiler final : public KernelCompiler {
- public:
-  explicit InProcessCompiler(Isa isa) : isa_(isa) {}
-
-  Kernel compile(const Program& program) override {
-    const std::scoped_lock lock(mutex_);
-    auto known = kernels_.find(program);
-    if (known == kernels_.end()) {
-      known = kernels_.emplace(program, gen::compile_and_load(program, isa_)).first;
+// The library does not tell its version, but the header that comes with it does.
+std::string read_halide_version() {
+  Dl_info library;
+  if (dladdr(reinterpret_cast<void*>(Halide::Internal::get_llvm_version), &library) != 0) {
+    std::ifstream header(std::filesystem::path(library.dli_fname).parent_path() /
+                         "../include/HalideRuntime.h");
+    for (std::string word; header >> word;) {
+      if (word == "HALIDE_VERSION_MAJOR" && header >> word) return word;
     }
-    return known->second.kernel;
   }
-
- private:
-  Isa isa_;
-  std::mutex mutex_;
-  std::map<Program, gen::LoadedKernel> kernels_;
-};
+  // A library on its own is trusted, since it had every symbol that the module needs.
+  return std::to_string(kHalideVersion);
+}
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] KernelCompiler* halcast_new_compiler(Isa isa) {
-  return new InProcessCompiler(isa);
+const char* halcast_module_version() { return HALCAST_VERSION; }
+
+const char* halcast_halide_version() {
+  static const std::string version = read_halide_version();
+  return version.c_str();
+}
+
+Kernel halcast_compile_kernel(const Program& program, Isa isa) {
+  // Not even at exit, when other threads may still be running.
+  return (new gen::LoadedKernel(gen::compile_and_load(program, isa)))->kernel;
 }
 
 }  // namespace halcast

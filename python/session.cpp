@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "graph/bound_plan.hpp"
-#include "graph/compiler.hpp"
 #include "graph/executable.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/load.hpp"
+#include "halcast/compiler.hpp"
 #include "python/arrays.hpp"
 #include "python/bindings.hpp"
 #include "python/model.hpp"
