@@ -155,11 +155,17 @@ Session open(const ModelSource& source, const SessionOptions& options) {
                      : Session::from_bytes(source.bytes, options);
 }
 
+KernelCompiler* load_compiler() {
+  nb::module_::import_("halcast._halide").attr("preload")();
+  const nb::gil_scoped_release release;
+  return &default_compiler();
+}
+
 void construct(PySession* self, nb::handle model, int threads, bool compile, size_t memory_limit,
                bool rewrite, bool fuse) {
   const SessionOptions options{.threads = threads,
                                .memory_limit = memory_limit,
-                               .compiler = compile ? &default_compiler() : nullptr,
+                               .compiler = compile ? load_compiler() : nullptr,
                                .rewrite = rewrite,
                                .fuse = fuse};
   new (self) PySession(open(ModelSource(model), options), options);
@@ -215,6 +221,7 @@ nb::list list_of(const PySession& self) {
 constexpr const char* kSessionDoc = R"(Loads a model: a path, bytes, ONNX text or a ModelProto.
 
 `threads` is the most that a run uses; 0 means every core that the process may use.
+`compile` generates kernels for the model's chains of ops; it needs halcast[compile].
 `memory_limit` bounds the bytes of outputs and intermediate values of one run.
 Turning off `rewrite` or `fuse` changes the speed, and no bit of a result.)";
 
@@ -228,6 +235,8 @@ converts to the model's without loss is accepted. Many threads may run one sessi
 
 void bind_session(nb::module_& module) {
   bind_tensor_info(module);
+  module.def("compiled_kernel_count", compiled_kernel_count,
+             "How many kernels the sessions of this process have compiled.");
   nb::class_<PySession>(module, "Session", "A model that is ready to run.",
                         nb::is_weak_referenceable())
       .def("__init__", construct, "model"_a.none(), "threads"_a = 0, "compile"_a = false,

@@ -146,9 +146,9 @@ class RandomGraph:
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)])
 
 
-def check(seed, shape=None):
+def check(seed, shape=None, compile=False):
     graph = RandomGraph(seed, shape)
-    results = halcast.Session(graph.model(), threads=1 + seed % 2).run(None, graph.feeds)
+    results = halcast.Session(graph.model(), 1 + seed % 2, compile).run(None, graph.feeds)
     for got, want in zip(results, graph.outputs.values(), strict=True):
         np.testing.assert_array_equal(got, want, err_msg=f"seed {seed}", strict=True)
 
@@ -159,7 +159,14 @@ def test_random_graphs_equal_numpy(first):
         check(seed)
 
 
+@pytest.mark.parametrize("first", range(0, GRAPHS // 5, BATCH))
+def test_compiled_random_graphs_equal_numpy(first):
+    for seed in range(first, first + BATCH):
+        check(seed, compile=True)
+
+
+@pytest.mark.parametrize("compile", [False, True])
 @pytest.mark.parametrize("shape", [(4_300_001,), (2051, 2049), (7, 200_003, 3)])
-def test_graphs_too_large_for_the_cache_equal_numpy(shape):
+def test_graphs_too_large_for_the_cache_equal_numpy(shape, compile):
     for seed in range(GRAPHS // 250):
-        check(seed + len(shape) * 1000, shape)
+        check(seed + len(shape) * 1000, shape, compile)
