@@ -1,11 +1,16 @@
 #include "compiler/module.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
+#include <iterator>
+#include <memory>
 #include <string>
 
+#include "compiler/load_object.hpp"
 #include "generators/schedule/program_kernel.hpp"
 
 namespace Halide::Internal {
@@ -29,6 +34,18 @@ std::string read_halide_version() {
   return std::to_string(kHalideVersion);
 }
 
+// Halide writes objects only to paths, so it gets that of a file in memory. Empty without /proc.
+std::string compile_to_object(const gen::KernelDefinition& definition, Isa isa) {
+  const int file = memfd_create("halcast", MFD_CLOEXEC);
+  if (file < 0) return {};
+  const std::shared_ptr<void> closer(nullptr, [file](void*) { close(file); });
+  const std::string path = "/proc/self/fd/" + std::to_string(file);
+  std::ifstream object(path, std::ios::binary);
+  if (!object) return {};
+  gen::compile_to_file({&definition, 1}, isa, path);
+  return {std::istreambuf_iterator<char>(object), {}};
+}
+
 }  // namespace
 
 const char* halcast_module_version() { return HALCAST_VERSION; }
@@ -39,8 +56,13 @@ const char* halcast_halide_version() {
 }
 
 Kernel halcast_compile_kernel(const Program& program, Isa isa) {
-  // Not even at exit, when other threads may still be running.
-  return (new gen::LoadedKernel(gen::compile_and_load(program, isa)))->kernel;
+  const gen::KernelDefinition definition = gen::define_kernel("halcast_compiled", program);
+  if (const std::string object = isa == Isa::Neon ? "" : compile_to_object(definition, isa);
+      !object.empty()) {
+    if (void* code = load_object(object, definition.symbol)) return reinterpret_cast<Kernel>(code);
+  }
+  // Not freed even at exit, when other threads may still be running.
+  return (new gen::LoadedKernel(gen::compile_and_load(definition, isa)))->kernel;
 }
 
 }  // namespace halcast
