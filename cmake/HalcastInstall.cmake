@@ -68,6 +68,14 @@ foreach(target halcast_kernels halcast_graph halcast_onnx onnx_library)
     install(TARGETS ${target} EXPORT halcast INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   endif()
 endforeach()
+# Lets a program find the module, which it loads only on request.
+if(TARGET halcast_compiler)
+  add_library(halcast_compiler_path INTERFACE)
+  set_target_properties(halcast_compiler_path PROPERTIES EXPORT_NAME compiler)
+  target_link_options(halcast_compiler_path INTERFACE
+                      $<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${bundle_dir}>)
+  install(TARGETS halcast_compiler_path EXPORT halcast)
+endif()
 install(DIRECTORY include/halcast TYPE INCLUDE)
 install(FILES LICENSE README.md TYPE DOC)
 

@@ -1,4 +1,4 @@
-# Gives halcast::kernels and, unless that was built alone, halcast::graph and halcast::onnx.
+# Gives halcast::kernels and, unless that was built alone, halcast::graph, ::onnx and ::compiler.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/halcast-targets.cmake")

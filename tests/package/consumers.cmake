@@ -33,6 +33,18 @@ expect(${centered} ${SCRATCH}/c/center_columns)
 expect("^1\n0.25\n$" ${SCRATCH}/cpp/box_overlap ${EXAMPLES}/box_iou.onnxtxt)
 expect("iou" ${prefix}/bin/halcast run ${EXAMPLES}/box_iou.onnxtxt --random)
 
+cmake_path(GET HALIDE PARENT_PATH halide_dir)
+set(with_halide ${CMAKE_COMMAND} -E env LD_LIBRARY_PATH=${halide_dir})
+set(compiled ${EXAMPLES}/box_iou.onnxtxt --compile)
+expect("^1\n0.25\n$" ${with_halide} ${SCRATCH}/cpp/box_overlap ${compiled})
+expect("iou" ${with_halide} ${prefix}/bin/halcast run ${compiled} --random)
+
+file(GLOB_RECURSE module ${prefix}/libhalcast_compiler.so)
+run(readelf --dynamic ${prefix}/bin/halcast ${module})
+if(output MATCHES "path: [^\n]*[[:]/")
+  message(FATAL_ERROR "An installed run path names a folder of this machine:\n${output}")
+endif()
+
 run(readelf --wide --dynamic --symbols ${SCRATCH}/c/center_columns)
 if(output MATCHES "libHalide|N6Halide|LLVM|4llvm|4onnx|protobuf")
   message(FATAL_ERROR "The C example links ${CMAKE_MATCH_0}")
