@@ -10,9 +10,7 @@
 namespace halcast {
 namespace {
 
-template <typename... Arguments>
-void nothing(Arguments...) {}
-constexpr Kernel kKernel = nothing;
+constexpr Kernel kKernel = [](const Operand*, int64_t, int64_t, Fault*) { return 0; };
 
 Program program_of(size_t inputs) {
   return {.inputs = std::vector(inputs, KernelPort{DType::Float32, kDense})};
