@@ -20,4 +20,4 @@ def preload() -> None:
 
     if library := find_library():
         with contextlib.suppress(OSError):
-            ctypes.CDLL(library)
+            ctypes.CDLL(str(library))
