@@ -1,13 +1,15 @@
 halcast_find_package(CLI11 libcli11-dev)
 halcast_find_package(fmt libfmt-dev)
 
+add_subdirectory(../standalone ../standalone)
+
 # All but the command line's grammar, which the benchmarks have no use for.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources main.cpp)
 add_library(halcast_commands STATIC ${sources})
 halcast_target(halcast_commands)
 target_compile_definitions(halcast_commands PUBLIC HALCAST_VERSION="${PROJECT_VERSION}")
-target_link_libraries(halcast_commands PUBLIC halcast::onnx fmt::fmt)
+target_link_libraries(halcast_commands PUBLIC halcast_standalone fmt::fmt)
 
 add_executable(halcast_cli main.cpp)
 halcast_target(halcast_cli)

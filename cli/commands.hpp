@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "cli/job.hpp"
 #include "halcast/optimize.hpp"
@@ -31,6 +32,13 @@ struct OptimizeJob {
   OptimizeOptions options;
 };
 
+struct CompileOptions {
+  JobOptions job;  // Any inputs and extents are typical ones.
+  std::filesystem::path folder;
+  std::string name;  // Empty for that of the model's file.
+  std::string target;
+};
+
 struct InfoOptions {
   std::filesystem::path model;  // Empty to describe the build and the machine.
 };
@@ -39,6 +47,7 @@ void run_command(const RunOptions& options);
 void bench_command(const BenchOptions& options);
 void explain_command(const ExplainOptions& options);
 void optimize_command(const OptimizeJob& job);
+void compile_command(const CompileOptions& options);
 void info_command(const InfoOptions& options);
 
 }  // namespace halcast::cli

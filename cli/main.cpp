@@ -11,6 +11,7 @@
 
 #include "cli/commands.hpp"
 #include "halcast/compiler.hpp"
+#include "standalone/library.hpp"
 
 namespace halcast::cli {
 namespace {
@@ -58,12 +59,16 @@ void add_size(CLI::App& app, const char* name, size_t& bytes, const std::string&
       ->check(CLI::Range(size_t{0}, kMaxBytes).description(""));
 }
 
-void add_input_options(CLI::App& app, JobOptions& job) {
-  add_model(app, job.model)->required();
-  app.add_option("-i,--input", job.feeds, "Feed an input from a .npy or .pb file")
+void add_feeds(CLI::App& app, std::vector<std::string>& feeds, const std::string& help) {
+  app.add_option("-i,--input", feeds, help)
       ->type_name("NAME=FILE")
       ->allow_extra_args(false)
       ->check(check_feed);
+}
+
+void add_input_options(CLI::App& app, JobOptions& job) {
+  add_model(app, job.model)->required();
+  add_feeds(app, job.feeds, "Feed an input from a .npy or .pb file");
   add_dims(app, job.extents,
            fmt::format("Set a symbolic dimension for --random (default {})", kDefaultExtent));
   app.add_flag("--cast", job.cast, "Convert inputs to the model's dtypes, even with loss");
@@ -121,6 +126,18 @@ void add_optimize_options(CLI::App& app, OptimizeJob& job) {
                        options.fold_limit));
 }
 
+void add_compile_options(CLI::App& app, CompileOptions& options) {
+  add_model(app, options.job.model)->required();
+  app.add_option("-o,--output", options.folder, "Where to write")->type_name("DIR")->required();
+  app.add_option("--target", options.target, "The CPUs to run on (default: this kind of machine)")
+      ->type_name("T")
+      ->check(CLI::IsMember(standalone::target_names()));
+  app.add_option("--name", options.name, "The prefix of the C names (default: the file's name)")
+      ->type_name("NAME");
+  add_dims(app, options.job.extents, "A typical extent of a symbolic dimension");
+  add_feeds(app, options.job.feeds, "A typical input, from a .npy or .pb file");
+}
+
 void add_info_options(CLI::App& app, InfoOptions& options) { add_model(app, options.model); }
 
 template <typename Options>
@@ -144,6 +161,8 @@ int dispatch(int argc, char** argv) {
               add_explain_options, explain_command);
   add_command(app, "optimize", "Simplify a model, for any runtime", add_optimize_options,
               optimize_command);
+  add_command(app, "compile", "Write a model as a static library with a C header",
+              add_compile_options, compile_command);
   add_command(app, "info", "Describe this build and machine, or a model", add_info_options,
               info_command);
   try {

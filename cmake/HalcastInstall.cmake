@@ -82,7 +82,8 @@ install(FILES LICENSE README.md TYPE DOC)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/halcast)
 install(EXPORT halcast NAMESPACE halcast:: FILE halcast-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(halcast-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/halcast-config.cmake ${PROJECT_BINARY_DIR}/halcast-config-version.cmake
+install(FILES cmake/halcast-config.cmake cmake/HalcastModel.cmake
+              ${PROJECT_BINARY_DIR}/halcast-config-version.cmake
         DESTINATION ${package_dir})
 
 # Its paths start from its own folder, so that an archive can be unpacked anywhere.

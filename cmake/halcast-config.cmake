@@ -3,6 +3,10 @@ include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/halcast-targets.cmake")
 
+include("${CMAKE_CURRENT_LIST_DIR}/HalcastModel.cmake")
+find_program(HALCAST_EXECUTABLE halcast NO_CMAKE_FIND_ROOT_PATH
+             HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../bin" "${CMAKE_CURRENT_LIST_DIR}/../../../../bin")
+
 foreach(component IN LISTS halcast_FIND_COMPONENTS)
   if(halcast_FIND_REQUIRED_${component} AND NOT TARGET halcast::${component})
     set(halcast_FOUND FALSE)

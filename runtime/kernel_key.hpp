@@ -1,6 +1,7 @@
 // Names of the prebuilt kernels.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 
@@ -31,6 +32,8 @@ enum class GatherForm : uint8_t {
   Elements,  // A uniform table and dense offsets.
   Any,       // A table of any step and dense offsets.
 };
+
+inline constexpr std::array kGatherForms{GatherForm::Rows, GatherForm::Elements, GatherForm::Any};
 
 struct KernelKey {
   KernelKind kind;
@@ -75,6 +78,19 @@ constexpr KernelKey gather_key(int element_size, GatherForm form) {
 constexpr KernelKey copy_key(KernelKind kind, int element_size, int variant = 0) {
   const DType bits = unsigned_of_size(kind == KernelKind::CopyRows ? 1 : element_size);
   return {kind, Op::Add, bits, bits, static_cast<int8_t>(variant)};
+}
+
+// Every copy of elements of one size.
+constexpr auto copy_keys(int size) {
+  using enum KernelKind;
+  std::array<KernelKey, 3 + 2 * kMaxStep> keys{};
+  auto* key = keys.data();
+  for (const KernelKind kind : {CopyRows, Fill, Transpose, CopyAny}) *key++ = copy_key(kind, size);
+  *key++ = copy_key(Deinterleave, size, -1);
+  for (int step = 2; step <= kMaxStep; ++step) {
+    for (const KernelKind kind : {Deinterleave, Interleave}) *key++ = copy_key(kind, size, step);
+  }
+  return keys;
 }
 
 }  // namespace halcast

@@ -28,16 +28,8 @@ void add_op_keys(const OpInfo& info, DType dtype, DTypeSet dtypes, std::set<Kern
 }
 
 void add_move_keys(int size, std::set<KernelKey>& keys) {
-  using enum KernelKind;
-  for (const GatherForm form : {GatherForm::Rows, GatherForm::Elements, GatherForm::Any}) {
-    keys.insert(gather_key(size, form));
-  }
-  for (const KernelKind kind : {CopyRows, Fill, Transpose, CopyAny})
-    keys.insert(copy_key(kind, size));
-  keys.insert(copy_key(Deinterleave, size, -1));
-  for (int step = 2; step <= kMaxStep; ++step) {
-    keys.insert({copy_key(Deinterleave, size, step), copy_key(Interleave, size, step)});
-  }
+  for (const GatherForm form : kGatherForms) keys.insert(gather_key(size, form));
+  for (const KernelKey key : copy_keys(size)) keys.insert(key);
 }
 
 Instruction load_of(uint16_t port, DType dtype) {

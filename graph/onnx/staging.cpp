@@ -66,6 +66,11 @@ void StagingFolder::write(const std::string& name, std::span<const std::string_v
   if (fs::exists(old)) fs::permissions(path_ / name, old.permissions() & fs::perms::all, ignored);
 }
 
+void StagingFolder::write_scratch(const std::string& name,
+                                  std::span<const std::string_view> pieces) const {
+  check(write_file(path_ / name, pieces), path_ / name);
+}
+
 bool StagingFolder::link(const std::string& existing, const std::string& name) const {
   std::error_code error;
   fs::create_hard_link(destination_ / existing, path_ / name, error);

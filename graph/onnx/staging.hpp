@@ -20,12 +20,16 @@ class StagingFolder {
 
   // A file that is to replace another takes its permissions. Only a regular file is replaced.
   void write(const std::string& name, std::span<const std::string_view> pieces) const;
+  // Writes a file that is never to be published.
+  void write_scratch(const std::string& name, std::span<const std::string_view> pieces) const;
   // Stages the destination's file `existing` under a second name, if its file system can.
   bool link(const std::string& existing, const std::string& name) const;
   // Waits until a staged file is on the disk.
   void sync(const std::string& name) const;
   // Moves a staged file to the destination.
   void publish(const std::string& name) const;
+
+  const std::filesystem::path& path() const { return path_; }
 
  private:
   std::filesystem::path destination_;

@@ -4,12 +4,12 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <new>
 #include <string_view>
 
 #include "halcast/halcast.h"
 #include "runtime/api/direct.hpp"
 #include "runtime/api/planned.hpp"
+#include "runtime/api/status.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/plan/operators.hpp"
 #include "runtime/plan/statistics.hpp"
@@ -18,40 +18,6 @@ namespace halcast::api {
 namespace {
 
 using Inputs = std::span<const Array>;
-
-// Of fixed size, so that running out of memory can be reported too.
-thread_local std::array<char, 1024> last_error{};
-
-halcast_status report(halcast_status status, std::string_view message) {
-  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
-  return status;
-}
-
-halcast_status status_of(ErrorKind kind) {
-  switch (kind) {
-    case ErrorKind::Invalid: return HALCAST_ERROR_INVALID;
-    case ErrorKind::Shape: return HALCAST_ERROR_SHAPE;
-    case ErrorKind::Type: return HALCAST_ERROR_TYPE;
-    case ErrorKind::Value: return HALCAST_ERROR_VALUE;
-    case ErrorKind::Unsupported: return HALCAST_ERROR_UNSUPPORTED;
-    case ErrorKind::Memory: return HALCAST_ERROR_MEMORY;
-  }
-  return HALCAST_ERROR_INTERNAL;
-}
-
-halcast_status report_current_exception() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return report(status_of(error.kind()), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(HALCAST_ERROR_MEMORY, "out of memory");
-  } catch (const std::exception& error) {
-    return report(HALCAST_ERROR_INTERNAL, error.what());
-  } catch (...) {
-    return report(HALCAST_ERROR_INTERNAL, "an unknown exception");
-  }
-}
 
 template <typename Work>
 halcast_status guarded(const halcast_context* context, const Work& work) {
@@ -140,7 +106,7 @@ Array reduce_formula(Inputs inputs, const Request& request) {
 // C linkage makes these the header's functions, whatever the namespace.
 extern "C" {
 
-const char* halcast_last_error() { return last_error.data(); }
+const char* halcast_last_error() { return last_error(); }
 
 halcast_status halcast_broadcast_shape(const halcast_view* const* views, int count, int64_t* shape,
                                        int32_t* rank) {

@@ -37,6 +37,7 @@ class Builder {
   // For the operations of array.hpp and the planner.
   Array add(Term term, Dims shape);
   const Term& term(TermId id) const { return terms_[id]; }
+  TermId term_count() const { return static_cast<TermId>(terms_.size()); }
   const Tensor& constant_at(int64_t slot) const { return constants_[slot]; }
 
  private:
