@@ -51,7 +51,7 @@ void add_keys(const Term& term, std::set<KernelKey>& keys) {
 class Surveyor final : KernelCompiler {
  public:
   Surveyor(const Graph& graph, const Samples& samples)
-      : graph_(graph), samples_(samples), reached_(graph.values.size()) {}
+      : graph_(graph), samples_(samples), largest_(graph.values.size(), -1) {}
 
   Survey run() && {
     try_graph(graph_);
@@ -59,8 +59,9 @@ class Surveyor final : KernelCompiler {
       try_graph(with_branches_forced());
     }
     if (!reached_all()) {
-      fail(ErrorKind::Invalid, "the model did not run on made-up inputs (", failure_,
-           "); give typical ones with --dim NAME=N or -i NAME=FILE");
+      fail(ErrorKind::Invalid, "made-up inputs did not reach all of the model",
+           failure_.empty() ? "" : text_of(" (", failure_, ")"),
+           "; give typical ones with --dim NAME=N or -i NAME=FILE");
     }
     return std::move(survey_);
   }
@@ -75,9 +76,11 @@ class Surveyor final : KernelCompiler {
   }
 
   bool reached_all() const {
+    // An empty value shows nothing of its node, and may be the fault of a poor guess.
+    const int64_t least = guessed_ && samples_.typical.empty() ? 1 : 0;
     bool all = !survey_.outputs.empty();
     for_each_node(graph_, [&](const Node& node) {
-      all = all && (node.output(0) == kAbsent || reached_[node.output(0)]);
+      all = all && (node.output(0) == kAbsent || largest_[node.output(0)] >= least);
     });
     return all;
   }
@@ -145,13 +148,27 @@ class Surveyor final : KernelCompiler {
       elements += size;
       shapes += to_text(views[at].shape);
     }
-    if (!tried_.insert(shapes).second) return;
-    if (try_call(executable, call, usual) || elements > kMostMadeUp) return;
+    if (tried_.contains(shapes)) return;
+    if (try_call(executable, call, usual)) {
+      tried_.insert(shapes);
+    } else if (elements <= kMostMadeUp) {
+      try_elements(executable, call, inputs, views, usual);
+    }
+  }
+
+  void try_elements(const Executable& executable, const Call& call,
+                    std::span<const TensorInfo> inputs, std::span<TensorView> views, bool usual) {
     std::vector<Tensor> tensors;
     for (size_t at = 0; at < inputs.size(); ++at) {
-      views[at].data = tensors.emplace_back(samples_.make_up(inputs[at])).data();
+      const Tensor& tensor = tensors.emplace_back(samples_.make_up(inputs[at]));
+      views[at].data = tensor.data();
+      // Small numbers are likelier to be valid as axes, and to leave something of a slice.
+      if (tensor.dtype() == DType::Int64 && random_() % 4 != 0) {
+        const int64_t end = 1 << random_() % 4;
+        for (int64_t& element : tensor.elements<int64_t>()) element %= end;
+      }
     }
-    try_call(executable, call, usual);
+    if (try_call(executable, call, usual)) guessed_ = true;
   }
 
   bool try_call(const Executable& executable, const Call& call, bool usual) try {
@@ -159,8 +176,8 @@ class Surveyor final : KernelCompiler {
     std::vector<Array> values;
     const std::vector<Array> outputs = executable.lower(builder, call, values);
     for (TermId id = 0; id < builder.term_count(); ++id) add_keys(builder.term(id), survey_.keys);
-    for (size_t id = 0; id < reached_.size(); ++id) {
-      if (values[id].builder != nullptr) reached_[id] = true;
+    for (size_t id = 0; id < largest_.size(); ++id) {
+      if (values[id].builder != nullptr) largest_[id] = std::max(largest_[id], values[id].size());
     }
     note_outputs(outputs);
     if (usual) {
@@ -170,7 +187,8 @@ class Surveyor final : KernelCompiler {
     }
     return true;
   } catch (const Error& error) {
-    if (failure_.empty() || failure_.ends_with("has no data")) failure_ = error.what();
+    const std::string_view message = error.what();
+    if (failure_.empty() && !message.ends_with("has no data")) failure_ = message;
     return false;
   }
 
@@ -185,7 +203,8 @@ class Surveyor final : KernelCompiler {
   const Graph& graph_;
   const Samples& samples_;
   std::mt19937_64 random_;
-  std::vector<bool> reached_;  // By ValueId.
+  std::vector<int64_t> largest_;  // The size of each value, or -1 if it was never made.
+  bool guessed_ = false;          // Made-up elements decided a shape or a branch.
   std::set<std::string> tried_;
   std::string failure_;
   Survey survey_;

@@ -12,9 +12,8 @@ void compile_command(const CompileOptions& options) {
   const Graph graph = load_model(options.job.model);
   standalone::LibraryOptions library_options{
       options.name.empty() ? options.job.model.stem().native() : options.name, options.target};
-  library_options.samples.make_up = [&](const TensorInfo& input) {
-    return RandomInputs(graph, {}, 0).make(input);
-  };
+  RandomInputs random(graph, {}, 0);
+  library_options.samples.make_up = [&](const TensorInfo& input) { return random.make(input); };
   std::optional<Job> typical;
   if (!options.job.feeds.empty() || !options.job.extents.empty()) {
     JobOptions job = options.job;

@@ -39,6 +39,11 @@ set(compiled ${EXAMPLES}/box_iou.onnxtxt --compile)
 expect("^1\n0.25\n$" ${with_halide} ${SCRATCH}/cpp/box_overlap ${compiled})
 expect("iou" ${with_halide} ${prefix}/bin/halcast run ${compiled} --random)
 
+run(${CMAKE_COMMAND} -S ${EXAMPLES}/standalone -B ${SCRATCH}/standalone
+    -DCMAKE_PREFIX_PATH=${prefix})
+run(${with_halide} ${CMAKE_COMMAND} --build ${SCRATCH}/standalone)
+expect("^0 -> 0 .1.\n1 -> 1 .0.25.\n" ${SCRATCH}/standalone/best_match)
+
 file(GLOB_RECURSE module ${prefix}/libhalcast_compiler.so)
 run(readelf --dynamic ${prefix}/bin/halcast ${module})
 if(output MATCHES "path: [^\n]*[[:]/")

@@ -217,15 +217,24 @@ def test_names_stay_out_of_the_code(tmp_path):
 
 
 def test_an_input_that_holds_a_shape_needs_a_typical_one(tmp_path):
-    text = """g (float[6] x, int64[2] to) => (float[?, ?] y) <float[6] w = {1, 2, 3, 4, 5, 6}>
-              { s = Add (x, w) y = Reshape (s, to) }"""
+    text = """g (float[202] x, int64[2] to) => (float[?, ?] y)
+              { s = Neg (x) y = Reshape <allowzero = 1> (s, to) }"""
     model = write_model(tmp_path, text)
     assert "-i NAME=FILE" in compile_model(model, tmp_path / "out", status=1)
     assert not (tmp_path / "out").exists()
-    np.save(tmp_path / "to.npy", [2, 3])
+    np.save(tmp_path / "to.npy", [2, 101])
     compile_model(model, tmp_path, "-i", f"to={tmp_path}/to.npy")
-    (y,) = Compiled(tmp_path, [1, 1], [2])(np.ones(6, np.float32), np.int64([3, -1]))
-    assert y.tolist() == [[2, 3], [4, 5], [6, 7]]
+    x = np.arange(202, dtype=np.float32)
+    assert_same_bits(Compiled(tmp_path, [1, 1], [2])(x, np.int64([101, -1])), [-x.reshape(101, 2)])
+
+
+def test_inputs_may_decide_a_shape(tmp_path):
+    text = """g (float[5] x, int64[1] start, int64[1] end) => (float[1] y)
+              { part = Slice (x, start, end) e = Abs (part) y = ReduceMean (e) }"""
+    compile_model(write_model(tmp_path, text), tmp_path)
+    model, x = Compiled(tmp_path, [1, 1, 1], [1]), np.float32([-3, 6, -9, 12, 15])
+    for start, end in itertools.combinations(range(6), 2):
+        assert model(x, np.int64([start]), np.int64([end]))[0] == abs(x[start:end]).mean()
 
 
 def test_a_missing_compiler_is_named_and_nothing_is_written(tmp_path):
