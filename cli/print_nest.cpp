@@ -14,7 +14,7 @@ namespace halcast::cli {
 namespace {
 
 std::string kernel_name(Kernel kernel) {
-  if (kernel == stream_rows) return "stream_rows";
+  if (kernel == stream_kernel(default_catalogue().isa)) return "stream_rows";
   const auto slots = default_catalogue().slots;
   const auto entry = std::ranges::find(slots, kernel, &Catalogue::Entry::kernel);
   if (entry == slots.end()) return "compiled";

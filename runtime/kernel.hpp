@@ -5,6 +5,8 @@
 
 namespace halcast {
 
+inline constexpr int64_t kLineBytes = 64;  // Of a cache line.
+
 // Element (row, column) is at address + row * row_stride + column * column_stride, in bytes.
 struct Operand {
   uint64_t address;

@@ -18,8 +18,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-constexpr int kCacheLine = 64;
-
 std::span<const uint16_t> arguments_of(const Instruction& instruction) {
   if (instruction.kind == Kind::Map)
     return {instruction.args.data(), info_of(instruction.op).arity};
@@ -226,7 +224,7 @@ class Emitter {
 
   void prefetch_span(const Instruction& instruction, Value start, const Span& span) const {
     const int stride = step_of(instruction) * size_of(program_.inputs[instruction.port].dtype);
-    for (int offset = 0; offset < span.lanes * stride; offset += kCacheLine) {
+    for (int offset = 0; offset < span.lanes * stride; offset += kLineBytes) {
       prefetch(start + span.first * stride + offset);
     }
   }

@@ -41,22 +41,13 @@ std::optional<double> number_in(int64_t bits, DType dtype) {
   }
 }
 
-int32_t own_work(const Term& term) {
-  switch (term.kind) {
-    case TermKind::Map: return work_of(term.op, term.op_dtype);
-    case TermKind::Gather: return 2;
-    case TermKind::Reduce: return kMaxWork;
-    default: return 0;
-  }
-}
-
 }  // namespace
 
 Array Builder::add(Term term, Dims shape) {
   const bool broadcasts = std::ranges::count(term.layout.strides, 0) != 0;
   term.label = label_;
   term.row = shape.empty() ? 1 : shape.back();
-  term.work = own_work(term);
+  term.work = term.kind == TermKind::Reduce ? kMaxWork : own_work(term);
   term.fed = term.kind == TermKind::Input;
   term.reduced = term.kind == TermKind::Reduce;
   for (const TermId id : term.args) {

@@ -93,7 +93,7 @@ class Bundler {
     const Term& term = builder_.term(node(id).term);
     const std::optional<NodeId> looped = looped_by(id);
     const Access& access = node(looped.value_or(id)).access;
-    const int32_t work = node(id).kind == Kind::Map ? work_of(term.op, term.op_dtype) : 2;
+    const int32_t work = node(id).kind == Kind::Reduce ? 2 : own_work(term);
     const size_t at =
         group_for(reads_[id].stage, looped ? std::optional(access.axes()) : std::nullopt, work);
     Group& group = groups_[at];

@@ -64,6 +64,7 @@ struct KernelCall {
 struct Cursor {
   int32_t operand;
   Dims advances;  // In bytes, for each loop.
+  Dims jumps;     // The same, less the way back of the loops inside it.
 };
 
 // A cache line of a later tile, counted from an operand's address in the current one.
@@ -84,7 +85,7 @@ struct Nest {
   int64_t tiles = 1;
   int64_t scratch_bytes = 0;
   int64_t useful_threads = 1;
-  bool streams = false;  // Some call is stream_rows.
+  bool streams = false;  // Some call is the stream_kernel.
 };
 
 }  // namespace halcast

@@ -51,25 +51,19 @@ struct Outcome {
   const KernelCall* call = nullptr;  // The one that faulted.
 };
 
-// A thread's copy of the operands, the first addresses of the cursors, and its scratch.
+// A thread's copy of the operands, and its scratch.
 size_t room_for(const Nest& nest) {
-  const size_t bytes = nest.scratch_bytes + nest.operands.size() * sizeof(Operand) +
-                       nest.cursors.size() * sizeof(uint64_t);
+  const size_t bytes = nest.scratch_bytes + nest.operands.size() * sizeof(Operand);
   return (bytes + kAlignment) / kAlignment * kAlignment;
 }
 
 class TileRunner {
  public:
   TileRunner(const Nest& nest, const Memory& memory, std::byte* room)
-      : nest_(nest),
-        operands_(reinterpret_cast<Operand*>(room + nest.scratch_bytes)),
-        origins_(reinterpret_cast<uint64_t*>(operands_ + nest.operands.size())) {
+      : nest_(nest), operands_(reinterpret_cast<Operand*>(room + nest.scratch_bytes)) {
     for (size_t at = 0; at < nest.operands.size(); ++at) {
       operands_[at] = nest.operands[at];
       operands_[at].address += reinterpret_cast<uint64_t>(memory.at(nest.bases[at], room));
-    }
-    for (size_t at = 0; at < nest.cursors.size(); ++at) {
-      origins_[at] = operands_[nest.cursors[at].operand].address;
     }
   }
 
@@ -78,6 +72,9 @@ class TileRunner {
     for (int32_t loop = loops; loop-- > 0;) {
       enter(loop, first % nest_.loops[loop].trips);
       first /= nest_.loops[loop].trips;
+      for (const Cursor& cursor : nest_.cursors) {
+        operands_[cursor.operand].address += cursor.advances[loop] * trips_[loop];
+      }
     }
     for (int32_t moved = -1; run_tile(moved) && --count > 0;) {
       for (moved = loops - 1; trips_[moved] + 1 == nest_.loops[moved].trips; --moved) {
@@ -102,13 +99,8 @@ class TileRunner {
 
   // `moved` is the outermost loop that has moved since the last tile. False after a fault.
   bool run_tile(int32_t moved) {
-    for (size_t at = 0; at < nest_.cursors.size(); ++at) {
-      const Cursor& cursor = nest_.cursors[at];
-      uint64_t address = origins_[at];
-      for (size_t loop = 0; loop < cursor.advances.size(); ++loop) {
-        address += cursor.advances[loop] * trips_[loop];
-      }
-      operands_[cursor.operand].address = address;
+    for (const Cursor& cursor : nest_.cursors) {
+      operands_[cursor.operand].address += moved < 0 ? 0 : cursor.jumps[moved];
     }
     const Prefetch* line = nest_.prefetches.data();
     for (const KernelCall& call : nest_.calls) {
@@ -156,7 +148,6 @@ class TileRunner {
 
   const Nest& nest_;
   Operand* operands_;
-  uint64_t* origins_;
   std::array<int64_t, kMaxLoops> trips_;
   std::array<int64_t, kMaxLoops> blocks_;
   Outcome outcome_;

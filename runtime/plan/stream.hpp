@@ -2,20 +2,12 @@
 // before it is overwritten. Halide has no such store, so this one kernel is written in C++.
 #pragma once
 
-#include <cstdint>
-
-#include "runtime/kernel.hpp"
+#include "runtime/catalogue.hpp"
 
 namespace halcast {
 
-#ifdef __x86_64__
-inline constexpr bool kHasStreamingStores = true;
-#else
-inline constexpr bool kHasStreamingStores = false;
-#endif
-
-// A Kernel with the contract of KernelKind::CopyRows.
-int stream_rows(const Operand* operands, int64_t rows, int64_t bytes, Fault* fault);
+// A Kernel with the contract of KernelKind::CopyRows, or null if `isa` has no such store.
+Kernel stream_kernel(Isa isa);
 
 // Makes this thread's streamed stores visible before its later ones.
 void finish_streaming();

@@ -60,6 +60,16 @@ constexpr int32_t work_of(Op op, DType dtype) {
   return has_trait(op, is_float(dtype) ? kCostly : kFaults) && op != Op::Index ? kCostlyWork : 1;
 }
 
+// For one element, from those of its args.
+constexpr int32_t own_work(const Term& term) {
+  switch (term.kind) {
+    case TermKind::Map: return work_of(term.op, term.op_dtype);
+    case TermKind::Gather: return 2;
+    case TermKind::Reduce: return static_cast<int32_t>(term.length);
+    default: return 0;
+  }
+}
+
 // The most elements of one value that a tile is made to hold: a row that stays in the L2 cache.
 inline constexpr int64_t kMaxWholeElements = 1 << 16;
 

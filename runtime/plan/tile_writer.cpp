@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kVectorBytes = 64;
 constexpr int64_t kLongRowBytes = 2 * kVectorBytes;
-constexpr int64_t kStreamedRowBytes = 16 * kVectorBytes;
+constexpr int64_t kStreamedRowBytes = 4 * kLineBytes;
 constexpr int64_t kFewRows = 4;
 constexpr int32_t kShuffleWork = 3;
 
@@ -181,7 +181,8 @@ void TileWriter::call(const Task& task, std::span<const Place> places, Axes axes
 
 bool TileWriter::can_stream(const Place& to, Axes axes) const {
   const DimList dims = merged({&to, 1}, axes);
-  return kHasStreamingStores && !dims.empty() && dims.back().strides[0] == to.size &&
+  return stream_kernel(catalogue_.isa) != nullptr && !dims.empty() &&
+         dims.back().strides[0] == to.size &&
          dims.back().extent.unit * to.size >= kStreamedRowBytes;
 }
 
@@ -189,8 +190,8 @@ void TileWriter::stream(const Place& from, const Place& to, Axes axes) {
   const std::array places{dense(from, axes, axes), to};
   DimList dims = merged(places, axes);
   dims.back().extent.unit *= to.size;
-  append({.key = copy_key(KernelKind::CopyRows, 1), .kernel = stream_rows}, places,
-         std::move(dims));
+  append({.key = copy_key(KernelKind::CopyRows, 1), .kernel = stream_kernel(catalogue_.isa)},
+         places, std::move(dims));
   nest_.streams = true;
 }
 

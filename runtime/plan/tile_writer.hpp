@@ -75,7 +75,7 @@ class TileWriter {
   // Orders the loops, decides what each call depends on, and lays out the scratch.
   void finish();
   // After finish(), for a nest whose data is not in cache; there it would only cost time.
-  void plan_prefetches();
+  void plan_prefetches(int64_t tile_bytes);
 
  private:
   struct Axis {

@@ -67,9 +67,13 @@ void TileWriter::bind_loops(const AxisList& loops) {
   }
   for (size_t at = 0; count > 0 && at < accesses_.size(); ++at) {
     if (nest_.bases[at].kind == Base::Kind::Scratch) continue;
-    Cursor cursor{static_cast<int32_t>(at), {}};
+    Cursor cursor{static_cast<int32_t>(at), {}, Dims(count)};
     for (const AxisId axis : loops) {
       cursor.advances.push_back(accesses_[at].stride(axis) * axes_[axis].block);
+    }
+    for (int64_t loop = count, inside = 0; loop-- > 0;) {
+      cursor.jumps[loop] = cursor.advances[loop] - inside;
+      inside += cursor.advances[loop] * (nest_.loops[loop].trips - 1);
     }
     if (std::ranges::count(cursor.advances, 0) < count) nest_.cursors.push_back(std::move(cursor));
   }

@@ -11,8 +11,7 @@
 namespace halcast {
 namespace {
 
-constexpr int64_t kLineBytes = 64;
-constexpr int64_t kTilesAhead = 2;
+constexpr int64_t kBytesAhead = 8 * 1024;
 constexpr size_t kMaxLinesPerOperand = 1024;
 constexpr int64_t kMaxTableBytes = 16 * 1024;
 
@@ -52,14 +51,15 @@ std::vector<int64_t> TileWriter::lines_of(const Access& bytes) const {
   return all;
 }
 
-void TileWriter::plan_prefetches() {
+void TileWriter::plan_prefetches(int64_t tile_bytes) {
+  const int64_t tiles_ahead = (kBytesAhead + tile_bytes - 1) / tile_bytes;
   // Operands that move together through the same memory share their lines.
   std::vector<std::pair<int32_t, int64_t>> lines;
   std::vector<bool> streamed(nest_.operands.size());
   std::vector<bool> table(nest_.operands.size());
   for (size_t at = 0; at < nest_.calls.size(); ++at) {
     const KernelCall& call = nest_.calls[at];
-    streamed[call.first_operand + 1] = call.kernel == stream_rows;
+    streamed[call.first_operand + 1] = call.kernel == stream_kernel(catalogue_.isa);
     table[call.first_operand] = infos_[at].kind == KernelKind::Gather;
   }
   for (const Cursor& cursor : nest_.cursors) {
@@ -74,7 +74,7 @@ void TileWriter::plan_prefetches() {
     const bool all = table[cursor.operand] && stretch > 0 && stretch <= kMaxTableBytes;
     for (const int64_t line : all ? lines_up_to(stretch) : lines_of(accesses_[cursor.operand])) {
       lines.emplace_back(leader.operand, (lead + line) / kLineBytes * kLineBytes +
-                                             cursor.advances.back() * kTilesAhead);
+                                             cursor.advances.back() * tiles_ahead);
     }
   }
   std::ranges::sort(lines);
