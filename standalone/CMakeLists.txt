@@ -13,6 +13,8 @@ list(TRANSFORM kit PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kit_files)
 
 add_library(halcast_embedded STATIC ${embedded})
 halcast_target(halcast_embedded)
+# Tools would otherwise see most of these files twice.
+set_target_properties(halcast_embedded PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 file(STRINGS flags.txt flags)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS flags.txt)
 target_compile_options(halcast_embedded PRIVATE ${flags} -g0 -fno-sanitize=all
