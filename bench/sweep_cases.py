@@ -213,8 +213,8 @@ def transformer(dice: Dice) -> Case:
     match dice.randrange(6):
         case 0 | 1:
             body = "s = Add(a, b) p = Softmax(s) n = IsNaN(p) y = Where(n, c, p)"
-            shapes = ([1, heads, tokens, tokens], [1, 1, dice.choice((1, tokens)), tokens], [])
-            return Case(body, [dice.array(shape) for shape in shapes])
+            mask = dice.array([1, 1, dice.choice((1, tokens)), tokens])
+            return Case(body, [dice.array([1, heads, tokens, tokens]), mask, dice.array([])])
         case 2:
             return Case("y = LayerNormalization(a, b, c)", [x, row, row])
         case 3:

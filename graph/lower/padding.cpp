@@ -35,10 +35,9 @@ Array margin(const Array& x, int64_t axis, int64_t start, int64_t count, std::st
   return cycle(concat(there_and_back, axis), axis, start, count);
 }
 
-// A negative amount crops, before the other side is padded.
-Array pad_axis(const Array& x, int64_t axis, int64_t before, int64_t after, std::string_view mode,
-               const Array& fill) {
-  if (before == 0 && after == 0) return x;
+// What to join along `axis` to pad it. A negative amount crops, before the other side is padded.
+Arrays padded_parts(const Array& x, int64_t axis, int64_t before, int64_t after,
+                    std::string_view mode, const Array& fill) {
   const int64_t extent = x.shape[axis];
   const auto sane = [](int64_t amount) {
     return amount >= -kMaxElements && amount <= kMaxElements;
@@ -57,11 +56,34 @@ Array pad_axis(const Array& x, int64_t axis, int64_t before, int64_t after, std:
   if (leading > 0) parts.push_back(margin(middle, axis, -leading, leading, mode, fill));
   parts.push_back(middle);
   if (trailing > 0) parts.push_back(margin(middle, axis, kept, trailing, mode, fill));
+  return parts;
+}
+
+struct Padding {
+  int64_t axis;
+  int64_t before;
+  int64_t after;
+};
+using Paddings = SmallVector<Padding, 4>;
+
+// Along the last few axes each part is padded by itself, so that every margin is read from `x`,
+// not from a padded copy of it. That triples the parts with each axis.
+Array padded(const Array& x, std::span<const Padding> paddings, std::string_view mode,
+             const Array& fill) {
+  constexpr size_t kMaxSplitAxes = 3;
+  if (paddings.empty()) return x;
+  const auto [axis, before, after] = paddings.front();
+  const auto pad_rest = [&](const Array& y) { return padded(y, paddings.subspan(1), mode, fill); };
+  if (mode == "constant" || paddings.size() > kMaxSplitAxes) {
+    return concat(padded_parts(pad_rest(x), axis, before, after, mode, fill), axis);
+  }
+  Arrays parts = padded_parts(x, axis, before, after, mode, fill);
+  for (Array& part : parts) part = pad_rest(part);
   return concat(parts, axis);
 }
 
 Array pad(const Call& call) {
-  Array x = call.input(0);
+  const Array& x = call.input(0);
   const std::string_view mode = call.choice("mode", {"constant", "reflect", "edge", "wrap"});
   const Array fill = call.has(2) && mode == "constant" ? call.scalar(2, set_of(x.dtype))
                                                        : like(x, call.real("value", 0));
@@ -69,23 +91,26 @@ Array pad(const Call& call) {
   const Dims axes =
       call.has(3) ? normalize_axes(call.read_integers(3), x.rank()) : axis_range(0, x.rank());
   require_length("pads", pads, 2 * axes.size());
-  for (size_t at = axes.size(); at-- > 0;) {
-    x = pad_axis(x, axes[at], pads[at], pads[axes.size() + at], mode, fill);
+  Paddings paddings;
+  for (size_t at = 0; at < axes.size(); ++at) {
+    const Padding padding{axes[at], pads[at], pads[axes.size() + at]};
+    if (padding.before != 0 || padding.after != 0) paddings.push_back(padding);
   }
-  return x;
+  return padded(x, paddings, mode, fill);
 }
 
 Array center_crop_pad(const Call& call) {
-  Array x = call.input(0);
+  const Array& x = call.input(0);
   const Dims shape = call.read_integers(1);
   const Dims axes = normalize_axes(call.node.get_or("axes", axis_range(0, x.rank())), x.rank());
   require_length("shape", shape, axes.size());
   element_count(shape);  // Refuses negative and huge extents.
-  for (size_t at = axes.size(); at-- > 0;) {
+  Paddings paddings;
+  for (size_t at = 0; at < axes.size(); ++at) {
     const int64_t growth = shape[at] - x.shape[axes[at]];
-    x = pad_axis(x, axes[at], growth / 2, growth - growth / 2, "constant", like(x, 0));
+    if (growth != 0) paddings.push_back({axes[at], growth / 2, growth - growth / 2});
   }
-  return x;
+  return padded(x, paddings, "constant", like(x, 0));
 }
 
 constexpr Rule kRules[] = {

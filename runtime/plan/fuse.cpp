@@ -23,6 +23,14 @@ constexpr RegionId kSiblingSearch = 8;
 constexpr int32_t kRepeatableWork = 2;
 constexpr int32_t kRepeatableWorkInMemory = 2 * kCostlyWork;
 constexpr int64_t kCachedElements = 1 << 20;
+// Tiles that held all the parts of a longer row would write each of them in scraps.
+constexpr int64_t kWideConcatRow = 2048;
+
+int64_t row_of(const Term& concat) { return concat.length * concat.inner; }
+
+bool is_wide_concat(const Term& term) {
+  return term.kind == TermKind::Concat && row_of(term) > kWideConcatRow;
+}
 
 struct Use {
   NodeId node;
@@ -264,22 +272,39 @@ class Fuser {
     const RegionId after = demands.empty() ? -1 : demands.back().region;
     if (first_reader_can_store(id, demands) && store_under(id, memory, demands.back())) {
       demands.pop_back();
+    } else if (is_wide_concat(builder_.term(id))) {
+      store_parts(id, memory, after);
     } else if (const auto host = sibling(id, after); !host || !store_in(id, memory, *host)) {
       if (!store_in(id, memory, open_region(id))) {
         regions_.list.pop_back();
-        store_parts(builder_.term(id), memory, after);
+        store_parts(id, memory, after);
       }
     }
     for (const Demand& demand : demands) load(id, memory, demand);
   }
 
-  void store_parts(const Term& concat, Base memory, RegionId after) {
-    const std::array strides{concat.length * concat.inner, int64_t{1}};
-    int64_t offset = 0;
-    for (const TermId part : concat.args) {
-      const std::array extents{concat.outer, builder_.term(part).size / concat.outer};
-      request(part, copy_out(part, memory, simplified(extents, strides, offset), after));
-      offset += extents[1];
+  // Writes each part of a Concat to its place, and so the parts of a wide Concat among them.
+  void store_parts(TermId concat, Base memory, RegionId after) {
+    SmallVector<std::pair<TermId, Layout>, 2> open{{concat, {{builder_.term(concat).size}, {1}}}};
+    while (!open.empty()) {
+      const Term& term = builder_.term(open.back().first);
+      Layout target = std::move(open.back().second);
+      open.pop_back();
+      target.extents.back() /= row_of(term);
+      target.strides.back() = row_of(term);
+      target.extents.push_back(0);
+      target.strides.push_back(1);
+      for (const TermId id : term.args) {
+        const Term& part = builder_.term(id);
+        target.extents.back() = part.size / term.outer;
+        Layout layout = simplified(target.extents, target.strides, target.offset);
+        if (is_wide_concat(part) && target.extents.back() % row_of(part) == 0) {
+          open.emplace_back(id, std::move(layout));
+        } else {
+          request(id, copy_out(id, memory, layout, after));
+        }
+        target.offset += target.extents.back();
+      }
     }
   }
 

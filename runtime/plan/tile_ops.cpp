@@ -18,12 +18,6 @@ AxisList joined(std::initializer_list<Axes> parts) {
   return axes;
 }
 
-// `place` with a new axis that walks `steps` at a time along `along`.
-Place with_axis(Place place, AxisId axis, AxisId along, int64_t steps = 1) {
-  place.bytes.set_stride(axis, steps * place.bytes.stride(along));
-  return place;
-}
-
 // The first `serial` axes stay out of a kernel's columns, so that a result may accumulate there.
 Place map_along(TileWriter& writer, const Term& term, std::span<const Place> args, Axes axes,
                 const Wish& wish, size_t serial = 0) {
@@ -57,56 +51,82 @@ void deliver(TileWriter& writer, const Place& from, const Place& to, Axes axes) 
   if (from != to) writer.copy(from, to, axes);
 }
 
+// The accumulators of a reduction whose vectors run across its other axes.
+struct Lanes {
+  // They lie among `axes` after the first `outside`.
+  Lanes(TileWriter& writer, const Term& term, Axes axes, size_t outside, int64_t count, int size)
+      : writer(writer),
+        term(term),
+        axes(axes),
+        outside(outside),
+        axis(writer.add_axis(count)),
+        place(writer.scratch(around(axis), size)) {}
+
+  AxisList around(AxisId lane) const {
+    return joined({axes.first(outside), {&lane, 1}, axes.subspan(outside)});
+  }
+
+  // Sets the first `count` to a op b; `rounds` times, with b kReduceLanes further each time.
+  void combine(int64_t count, const Place& a, const Place& b, int64_t rounds = 1) const {
+    const AxisId round = writer.add_axis(rounds);
+    const AxisId lane = writer.add_axis(count);
+    const AxisList all = joined({{&round, 1}, around(lane)});
+    const Place to = place.with_axis(lane, axis);
+    const std::array args{a.with_axis(lane, axis),
+                          b.with_axis(lane, axis).with_axis(round, axis, kReduceLanes)};
+    deliver(writer, map_along(writer, term, args, all, to, rounds > 1 ? 1 : 0), to, all);
+  }
+
+  void copy(int64_t first, int64_t count, const Place& from) const {
+    const AxisId lane = writer.add_axis(count);
+    writer.copy(from.moved(axis, first).with_axis(lane, axis),
+                place.moved(axis, first).with_axis(lane, axis), around(lane));
+  }
+
+  TileWriter& writer;
+  const Term& term;
+  Axes axes;
+  size_t outside;
+  AxisId axis;
+  Place place;
+};
+
+// Reduces at most kReduceLanes elements by halves.
+Place fold_halves(TileWriter& writer, const Term& term, Place x, Axes axes, AxisId along) {
+  int64_t live = writer.extent(along);
+  const AxisList all = joined({{&along, 1}, axes});
+  const Axes columns = writer.columns_of(axes, x.size);
+  if (writer.flat_stride(x, columns) != x.size) x = writer.dense(x, all, all);
+  const Lanes lanes(writer, term, axes, 0, std::bit_floor<uint64_t>(live - 1), x.size);
+  x = x.with_axis(lanes.axis, along);
+  for (int64_t half = writer.extent(lanes.axis); half > 0; live = half, half /= 2) {
+    const int64_t pairs = live - half;
+    lanes.combine(pairs, x, x.moved(lanes.axis, half));
+    if (pairs < half) lanes.copy(pairs, half - pairs, x);
+    x = lanes.place;
+  }
+  return x;
+}
+
 // Reduces one block in the order of kReduceLanes with vectors that run across `axes`, for an
 // operand whose reduced axis is short or not contiguous.
 Place fold(TileWriter& writer, const Term& term, Place x, Axes axes, AxisId along) {
   const int64_t length = writer.extent(along);
-  int64_t live = std::min(length, kReduceLanes);
-  const bool accumulates = length > kReduceLanes;
-  const AxisId lane = writer.add_axis(accumulates ? live : std::bit_floor<uint64_t>(live - 1));
+  if (length <= kReduceLanes) return fold_halves(writer, term, x, axes, along);
   // Lanes go where they lie in the operand if that joins them to short rows: [N,3] adds 48 at once.
   const auto inside = std::ranges::find_if(
       axes, [&](AxisId axis) { return std::abs(x.bytes.stride(axis)) < x.bytes.stride(along); });
-  const size_t outside = accumulates && inside != axes.end() ? inside - axes.begin() : 0;
-  const auto around = [&](AxisId axis) {
-    return joined({axes.first(outside), {&axis, 1}, axes.subspan(outside)});
-  };
-  const Place lanes = writer.scratch(around(lane), x.size);
-  x = with_axis(x, lane, along);
-
-  // Sets the first `count` lanes to a op b, or to a; `rounds` times, with b a group further each.
-  const auto step = [&](int64_t count, const Place& a, const Wish& b, int64_t first = 0,
-                        int64_t rounds = 1) {
-    const std::array outer{writer.add_axis(rounds), writer.add_axis(count)};
-    const AxisList all = joined({Axes(outer).first(1), around(outer[1])});
-    const auto on = [&](const Place& place) { return with_axis(place, outer[1], lane); };
-    const Place to = on(lanes.moved(lane, first));
-    if (!b) return writer.copy(on(a), to, all);
-    const std::array args{on(a), with_axis(on(*b), outer[0], lane, kReduceLanes)};
-    deliver(writer, map_along(writer, term, args, all, to, rounds > 1 ? 1 : 0), to, all);
-  };
-
-  Place source = x;
-  if (accumulates) {
-    const int64_t groups = length / kReduceLanes;
-    step(live, x, std::nullopt);
-    if (groups > 1) step(live, lanes, x.moved(lane, kReduceLanes), 0, groups - 1);
-    if (const int64_t rest = length % kReduceLanes; rest > 0) {
-      step(rest, lanes, x.moved(lane, groups * kReduceLanes));
-    }
-    source = lanes;
-  }
-  for (int64_t half = kReduceLanes / 2; half > 0; half /= 2) {
-    if (live <= half) continue;
-    const int64_t pairs = live - half;
-    step(pairs, source, source.moved(lane, half));
-    if (source != lanes && pairs < half) {
-      step(half - pairs, source.moved(lane, pairs), std::nullopt, pairs);
-    }
-    source = lanes;
-    live = half;
-  }
-  return lanes;
+  const Lanes lanes(writer, term, axes, inside == axes.end() ? 0 : inside - axes.begin(),
+                    kReduceLanes, x.size);
+  x = x.with_axis(lanes.axis, along);
+  const auto group = [&](int64_t at) { return x.moved(lanes.axis, at * kReduceLanes); };
+  const int64_t groups = length / kReduceLanes;
+  const int64_t rest = length % kReduceLanes;
+  lanes.combine(groups > 1 ? kReduceLanes : rest, x, group(1));
+  if (groups == 1) lanes.copy(rest, kReduceLanes - rest, x);
+  if (groups > 2) lanes.combine(kReduceLanes, lanes.place, group(2), groups - 2);
+  if (groups > 1 && rest > 0) lanes.combine(rest, lanes.place, group(groups));
+  return fold_halves(writer, term, lanes.place, axes, lanes.axis);
 }
 
 Place reduce_block(TileWriter& writer, const Term& term, const Place& x, Axes axes, AxisId along,
@@ -135,9 +155,10 @@ Place reduce_along(TileWriter& writer, const Term& term, const Place& x, Axes ax
     const AxisId block = writer.add_axis(count);
     const AxisId within = writer.add_axis(block_length);
     const AxisList all = joined({axes, {&block, 1}});
-    const Place from = with_axis(
-        with_axis(x.moved(along, first * kReduceBlock), block, along, kReduceBlock), within, along);
-    const Place to = with_axis(partials.moved(partial, first), block, partial);
+    const Place from = x.moved(along, first * kReduceBlock)
+                           .with_axis(block, along, kReduceBlock)
+                           .with_axis(within, along);
+    const Place to = partials.moved(partial, first).with_axis(block, partial);
     deliver(writer, reduce_block(writer, term, from, all, within, to), to, all);
   };
   reduce_blocks(0, length / kReduceBlock, kReduceBlock);
@@ -181,7 +202,7 @@ Place write_reduce(TileWriter& writer, const Term& term, const Place& operand, A
                 ? operand
                 : writer.dense(operand, joined({axes, reduced}), reduced);
   const AxisId along = writer.add_axis(term.length);
-  return reduce_along(writer, term, with_axis(x, along, reduced.back()), axes, along, wish);
+  return reduce_along(writer, term, x.with_axis(along, reduced.back()), axes, along, wish);
 }
 
 }  // namespace halcast

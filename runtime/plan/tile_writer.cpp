@@ -14,7 +14,9 @@ namespace {
 constexpr int64_t kVectorBytes = 64;
 constexpr int64_t kLongRowBytes = 2 * kVectorBytes;
 constexpr int64_t kStreamedRowBytes = 4 * kLineBytes;
+constexpr int64_t kShortRunBytes = 8 * kVectorBytes;
 constexpr int64_t kFewRows = 4;
+constexpr int64_t kManyElements = 256;  // Enough to pay for one more call.
 constexpr int32_t kShuffleWork = 3;
 
 }  // namespace
@@ -170,12 +172,19 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
   }
 }
 
+// A call for every few rows would cost more than the rows do.
+void TileWriter::lengthen_rows(DimList& dims) {
+  if (dims.size() <= 2 || dims[dims.size() - 2].extent.unit > kFewRows) return;
+  Dim* const rows = dims.end() - 2;
+  const auto more = [&](const Dim& dim) { return dim.extent.unit > 2 * rows->extent.unit; };
+  for (Dim* dim = rows; dim-- != dims.begin();) {
+    if (more(*dim)) return std::swap(*dim, *rows);
+  }
+}
+
 void TileWriter::call(const Task& task, std::span<const Place> places, Axes axes) {
   DimList dims = merged(places, axes);
-  if (const size_t count = dims.size(); count > 2 && dims[count - 2].extent.unit < kFewRows &&
-                                        dims[count - 3].extent.unit > kFewRows) {
-    std::swap(dims[count - 2], dims[count - 3]);
-  }
+  lengthen_rows(dims);
   append(task, places, std::move(dims));
 }
 
@@ -195,7 +204,54 @@ void TileWriter::stream(const Place& from, const Place& to, Axes axes) {
   nest_.streams = true;
 }
 
+// Short rows that repeat along `axes[at]` go into scratch a few times over, and on from there as
+// longer rows.
+bool TileWriter::copy_in_groups(const Place& from, const Place& to, Axes axes, size_t at) {
+  const AxisId axis = axes[at];
+  const Axes row = axes.subspan(at + 1);
+  const int64_t repeats = extent(axis);
+  const int64_t group = std::min(kLongRowBytes / (volume(row) * from.size), repeats / kFewRows);
+  if (group < kFewRows || axes_[axis].ragged() || flat_stride(to, axes.subspan(at)) != to.size) {
+    return false;
+  }
+  const auto along = [&](int64_t count) {
+    AxisList changed(axes);
+    changed[at] = add_axis(count);
+    return changed;
+  };
+  AxisList members = along(group);
+  const AxisId member = members[at];
+  const Place seed = dense(from, members, Axes(members).subspan(at));
+  const Place target = to.with_axis(member, axis);
+  members.insert(members.begin() + at, add_axis(repeats / group));
+  copy_once(seed, target.with_axis(members[at], axis, group), members);
+  if (const int64_t rest = repeats % group; rest > 0) {
+    const AxisList last = along(rest);
+    copy_once(seed.with_axis(last[at], member),
+              to.moved(axis, repeats - rest).with_axis(last[at], axis), last);
+  }
+  return true;
+}
+
+// What takes shuffles or short moves to arrange is arranged once, and repeated in long rows.
 void TileWriter::copy(const Place& from, const Place& to, Axes axes) {
+  for (size_t at = 0; at + 1 < axes.size(); ++at) {
+    if (from.bytes.stride(axes[at]) != 0 || extent(axes[at]) == 1) continue;
+    const Axes row = axes.subspan(at + 1);
+    const std::optional<int64_t> step = flat_stride(from, row);
+    if (step == 0 || flat_stride(to, row) != to.size || volume(axes) < kManyElements) continue;
+    if (step == from.size) {
+      if (copy_in_groups(from, to, axes, at)) return;
+    } else if (const DimList dims = merged({&from, 1}, row);
+               dims.back().extent.unit * from.size < kShortRunBytes ||
+               std::abs(dims.back().strides[0]) > from.size) {
+      return copy(dense(from, axes, row), to, axes);
+    }
+  }
+  copy_once(from, to, axes);
+}
+
+void TileWriter::copy_once(const Place& from, const Place& to, Axes axes) {
   const std::array places{from, to};
   DimList dims = merged(places, axes);
   int size = from.size;
@@ -213,6 +269,7 @@ void TileWriter::copy(const Place& from, const Place& to, Axes axes) {
     const int64_t bytes = row.unit * size;
     if (dims.size() == 1 || row.loop >= 0 || (bytes != 2 && bytes != 4 && bytes != 8)) {
       dims.back() = {{bytes, row.loop}, {1, 1}};
+      if (bytes < kShortRunBytes) lengthen_rows(dims);
       return emit(KernelKind::CopyRows);
     }
     size = static_cast<int>(bytes);  // A row this short is one wider element.

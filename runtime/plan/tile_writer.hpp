@@ -27,6 +27,12 @@ struct Place {
     place.bytes.offset += steps * bytes.stride(axis);
     return place;
   }
+  // The place with a new axis that walks `steps` at a time along `along`.
+  Place with_axis(AxisId axis, AxisId along, int64_t steps = 1) const {
+    Place place = *this;
+    place.bytes.set_stride(axis, steps * bytes.stride(along));
+    return place;
+  }
   bool operator==(const Place&) const = default;
 };
 
@@ -102,6 +108,9 @@ class TileWriter {
   };
 
   DimList merged(std::span<const Place> places, Axes axes) const;
+  static void lengthen_rows(DimList& dims);
+  bool copy_in_groups(const Place& from, const Place& to, Axes axes, size_t at);
+  void copy_once(const Place& from, const Place& to, Axes axes);
   AxisMask loops_of(const Place& place) const;
   void append(const Task& task, std::span<const Place> places, DimList dims);
   AxisList order_loops();
