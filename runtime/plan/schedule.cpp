@@ -20,10 +20,13 @@ constexpr double kStoreWork = 5;
 constexpr int64_t kTileBytes = 8 * 1024;
 // Those of a lone call only have to divide among threads.
 constexpr int64_t kLoneCallTileBytes = 64 * 1024;
-// Beyond the cache, prefetches and streamed stores come between the calls, in bursts that must fit
-// the CPU's queues. The more calls there are to share them, the larger a tile can be.
-constexpr int64_t kBurstBytes = 1024;
-constexpr int64_t kMaxBursts = 4;
+// Beyond the cache, prefetches come between the calls, in bursts that must fit the CPU's queues;
+// a lone call's burst shares them with its streamed stores. Tiles shrink until they do, and until
+// the prefetched lines leave room in L1 for the scratch.
+constexpr int64_t kBurstLines = 32;
+constexpr int64_t kMaxTileLines = 128;
+constexpr int64_t kMinTileBytes = 1024;
+constexpr int64_t kMaxScratchBytes = 32 * 1024;
 
 // In bytes; `work` in bytes through a cheap op.
 struct Traffic {
@@ -70,8 +73,15 @@ void schedule(const Builder& builder, const Region& region, const PlanOptions& o
   const bool lone = calls == 1;
   if (traffic.loaded + traffic.stored >= kBeyondCacheBytes &&
       (!lone || traffic.work <= kStoreWork * traffic.stored)) {
-    const bool reads = 2 * traffic.loaded >= traffic.stored;
-    write(kBurstBytes * (reads && calls <= 2 ? std::max<int64_t>(calls, 1) : kMaxBursts), true);
+    const int64_t most_lines = lone ? kBurstLines / 2 : kBurstLines * calls;
+    int64_t budget = kTileBytes;
+    write(budget, true);
+    if (nest.scratch_bytes > kMaxScratchBytes || std::ssize(nest.prefetches) > kMaxTileLines) {
+      write(budget /= 2, true);
+    }
+    while (budget > kMinTileBytes && std::ssize(nest.prefetches) > most_lines) {
+      write(budget /= 2, true);
+    }
     if (!lone || nest.streams) return;
     write(kTileBytes, false);
   }
