@@ -89,9 +89,9 @@ Value bit_cast(DType dtype, Value a);
 inline Value as_unsigned(Value a) { return bit_cast(unsigned_of_size(size_of(a.dtype())), a); }
 inline Value as_signed(Value a) { return bit_cast(signed_of_size(size_of(a.dtype())), a); }
 
-// One instruction on x86, and `b` if either is NaN.
-inline Value fast_min(Value a, Value b) { return select(a < b, a, b); }
-inline Value fast_max(Value a, Value b) { return select(b < a, a, b); }
+// One instruction on x86, and `b` if either is NaN or both are zeros.
+Value fast_min(Value a, Value b);
+Value fast_max(Value a, Value b);
 
 inline Value is_nan(Value a) { return a != a; }  // NOLINT(misc-redundant-expression)
 Value bit_width(Value a);                        // As std::bit_width.
@@ -116,6 +116,9 @@ Value concat(const Values& parts);
 Value union_of_lanes(Value a);  // Their bitwise or, as a scalar.
 inline Value any(Value mask) { return union_of_lanes(mask); }
 inline Value all(Value mask) { return !any(!mask); }
+
+// The last argument of those AVX-512 intrinsics that could name a rounding mode.
+inline constexpr int kCurrentRounding = 4;
 
 // Calls an LLVM intrinsic on whole vectors. Arguments are passed as they are, so none is a literal.
 Value intrinsic(const std::string& name, DType dtype, int lanes, const Values& arguments);

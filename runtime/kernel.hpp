@@ -21,7 +21,7 @@ struct Fault {
   int64_t second = 0;
 };
 
-// Operands are the inputs, then the outputs. `rows` and `columns` are at least 1, and `columns`
+// Operands are the inputs, then the outputs. `rows` and `columns` are at least 1, and each
 // fits 31 bits. A kernel touches no byte outside the span of an operand's elements, and writes
 // only its outputs' elements. It finishes a row before it reads the next, so an output may be an
 // input too, element for element, and may have a row stride of 0. The result means nothing.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <optional>
 
 #include "generators/backend/builder.hpp"
 
@@ -73,6 +74,22 @@ Value shift(Intrinsic op, Pair pair) {
 std::string suffix_of(DType dtype, int lanes) {
   return (lanes > 1 ? ".v" + std::to_string(lanes) : ".") + (is_float(dtype) ? "f" : "i") +
          std::to_string(type_of(dtype).bits());
+}
+
+// LLVM often misses x86's minimum and maximum in a comparison and a choice.
+std::optional<Value> extreme_instruction(const std::string& name, const Pair& pair) {
+  const int lanes = register_bytes() / size_of(pair.dtype());
+  const bool wide = target_isa() == Isa::Avx512;
+  if (!is_float(pair.dtype()) || pair.lanes < lanes || (!wide && target_isa() != Isa::Avx2)) {
+    return std::nullopt;
+  }
+  const std::string full = (wide ? "llvm.x86.avx512." : "llvm.x86.avx.") + name +
+                           (pair.dtype() == DType::Float64 ? ".pd." : ".ps.") +
+                           std::to_string(8 * register_bytes());
+  return in_pieces(lanes, pair.values, [&](Values arguments) {
+    if (wide) arguments.push_back(constant(DType::Int32, kCurrentRounding));
+    return intrinsic(full, pair.dtype(), lanes, arguments);
+  });
 }
 
 }  // namespace
@@ -153,6 +170,16 @@ Value bit_cast(DType dtype, Value a) {
   if (a.dtype() == dtype) return a;
   return builder().bind_pure(
       dtype, ir::Reinterpret::make(type_of(dtype, a.lanes()), builder().expr_of(a)), {a});
+}
+
+Value fast_min(Value a, Value b) {
+  const std::optional<Value> least = extreme_instruction("min", {a, b});
+  return least ? *least : select(a < b, a, b);
+}
+
+Value fast_max(Value a, Value b) {
+  const std::optional<Value> greatest = extreme_instruction("max", {a, b});
+  return greatest ? *greatest : select(b < a, a, b);
 }
 
 Value bit_width(Value a) {

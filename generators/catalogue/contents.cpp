@@ -109,9 +109,15 @@ std::string symbol_of(KernelKey key, Isa isa) {
 }
 
 KernelDefinition define_kernel(KernelKey key, Isa isa) {
-  if (key.kind < KernelKind::CopyRows) return define_kernel(symbol_of(key, isa), program_of(key));
-  return {symbol_of(key, isa),
-          [key](const KernelArguments& arguments) { emit_copy(key, arguments); }};
+  const std::string symbol = symbol_of(key, isa);
+  if (key.kind >= KernelKind::CopyRows) {
+    return {symbol, [key](const KernelArguments& arguments) { emit_copy(key, arguments); }};
+  }
+  KernelDefinition general = define_kernel(symbol, program_of(key));
+  if (key != gather_key(size_of(key.dtype), GatherForm::Rows)) return general;
+  return {symbol, [key, general](const KernelArguments& arguments) {
+            emit_row_gather(key.dtype, arguments, [&] { general.emit(arguments); });
+          }};
 }
 
 }  // namespace halcast::gen

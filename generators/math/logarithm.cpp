@@ -1,6 +1,7 @@
 // The logarithm, and the functions that are made of it.
 #include <numbers>
 
+#include "generators/control.hpp"
 #include "generators/math/math.hpp"
 #include "generators/math/primitives.hpp"
 
@@ -73,9 +74,17 @@ Factored factor_normal(Value x) {
 Factored factor(Value x) {
   if (has_exponent_instructions()) return factor_normal(x);
   const int width = fraction_bits(x);
-  const Value denormal = x < two_to(1 - exponent_bias(x));
-  const auto [exponent, m] = factor_normal(select(denormal, x * two_to(width), x));
-  return {with_edges(x, exponent - select(denormal, like(x, width), 0)), m};
+  const double least = two_to(1 - exponent_bias(x));
+  const Factored usual = factor_normal(x);
+  const Local exponent(usual.exponent);
+  const Local m(usual.m);
+  when(rarely(!all(x > least && x < kInfinity)), [&] {
+    const Value denormal = x < least;
+    const Factored scaled = factor_normal(select(denormal, x * two_to(width), x));
+    exponent.set(with_edges(x, scaled.exponent - select(denormal, like(x, width), 0)));
+    m.set(scaled.m);
+  });
+  return {exponent.get(), m.get()};
 }
 
 Value log(Value x) {

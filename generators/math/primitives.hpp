@@ -44,7 +44,7 @@ inline Value exponent_instruction(const std::string& name, const Values& operand
     arguments.insert(arguments.end(), immediates.begin(), immediates.end());
     arguments.insert(arguments.end(),
                      {arguments[0], constant(unsigned_of_size(lanes / 8), (1 << lanes) - 1),
-                      constant(DType::Int32, 4)});
+                      constant(DType::Int32, kCurrentRounding)});
     const std::string suffix = dtype == DType::Float64 ? ".pd.512" : ".ps.512";
     return intrinsic("llvm.x86.avx512.mask." + name + suffix, dtype, lanes, arguments);
   });

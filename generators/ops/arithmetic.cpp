@@ -13,12 +13,24 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+// x86's instruction gives its second operand where either is NaN or both are zeros. With a scalar
+// first, one more step mends that, by a value that is worked out outside the loop.
+Value minimum_with_scalar(Value scalar, Value a) {
+  return fast_min(scalar, a) | select(is_nan(scalar), scalar, scalar & -0.0);
+}
+
+Value maximum_with_scalar(Value scalar, Value a) {
+  return fast_max(scalar, a) + select(is_nan(scalar), scalar, scalar & -0.0);
+}
+
 // The two orders of x86's instruction disagree only on zeros and NaN, where the union of their bits
 // is NaN or has the lower sign.
 Value minimum(Value a, Value b) {
   if (a.dtype() == DType::Bool) return a && b;
   if (!is_float(a.dtype())) return fast_min(a, b);
   if (target_isa() == Isa::Neon) return overloaded_intrinsic("llvm.minimum", {a, b});
+  if (a.lanes() < b.lanes()) return minimum_with_scalar(a, b);
+  if (b.lanes() < a.lanes()) return minimum_with_scalar(b, a);
   return fast_min(a, b) | fast_min(b, a);
 }
 
@@ -26,6 +38,8 @@ Value maximum(Value a, Value b) {
   if (a.dtype() == DType::Bool) return a || b;
   if (!is_float(a.dtype())) return fast_max(a, b);
   if (target_isa() == Isa::Neon) return overloaded_intrinsic("llvm.maximum", {a, b});
+  if (a.lanes() < b.lanes()) return maximum_with_scalar(a, b);
+  if (b.lanes() < a.lanes()) return maximum_with_scalar(b, a);
   const Value first = fast_max(a, b);
   const Value second = fast_max(b, a);
   return (first | second) ^ ((first ^ second) & -0.0);

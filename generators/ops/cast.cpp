@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "generators/control.hpp"
+
 namespace halcast::gen {
 namespace {
 
@@ -99,6 +101,13 @@ Value saturate(Value x, DType to) {
   return convert(to, bits < 32 ? convert(Int32, clamped) : clamped);
 }
 
+// Most numbers fit 32 bits, where they need no clamp and every x86 converts whole vectors.
+Value to_integer(Value x, DType to) {
+  if (to != Int64 || x.lanes() == 1 || target_isa() == Isa::Neon) return saturate(x, to);
+  return patch_rare_lanes(!(abs(x) < 0x1p31), convert(to, convert(Int32, x)),
+                          [&] { return saturate(x, to); });
+}
+
 }  // namespace
 
 Value to_stored(Value value, DType dtype) {
@@ -120,7 +129,7 @@ Value from_working(Value value, DType dtype) {
 Value cast(Value value, DType to) {
   if (value.dtype() == Bool && to != Bool) return select(value, constant(widened(to), 1), 0);
   if (is_half(to)) return to_half(value, to);
-  if (is_float(value.dtype()) && is_integer(to)) return saturate(value, to);
+  if (is_float(value.dtype()) && is_integer(to)) return to_integer(value, to);
   return convert(to, value);
 }
 

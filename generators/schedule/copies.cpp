@@ -28,43 +28,52 @@ Value divide(Value count, int power_of_two) {
 
 // Passes the start of each block of `width` that it takes to cover `count`, which is no less.
 void cover(Value count, int width, const std::function<void(Value)>& body) {
-  for_each_row(divide(count + (width - 1), width),
-               [&](Value block) { body(fast_min(block * width, count - width)); });
+  repeat(divide(count + (width - 1), width),
+         [&](Value block) { body(fast_min(block * width, count - width)); });
 }
 
-// The size class is chosen once for all rows. A short row is then two moves that may overlap.
-void copy_rows(const Copy& copy, int step) {
-  const auto move = [&](Value row, Value first, int lanes) {
-    const Span span = {first, lanes};
-    store_span(load_span(copy.dtype, copy.source.row(row), step, span), copy.target.row(row), span);
-  };
-  const Value zero = constant(DType::Int64, 0);
-  const int chunk = 4 * copy.lanes();
+void move(const Copy& copy, Value from, int step, Value to, const Span& span) {
+  store_span(load_span(copy.dtype, from, step, span), to, span);
+}
 
-  const auto long_row = [&](Value row) {
-    const Value to_aligned = divide(-copy.target.row(row) & (register_bytes() - 1), copy.size());
-    move(row, zero, copy.lanes());
-    repeat(divide(copy.columns - to_aligned - 1, chunk),
-           [&](Value turn) { move(row, to_aligned + turn * chunk, chunk); });
-    move(row, copy.columns - chunk, chunk);
-  };
-  const std::function<void(int)> up_to_twice = [&](int lanes) {
-    const auto short_rows = [&] {
-      for_each_row(copy.rows, [&](Value row) {
-        move(row, zero, lanes);
-        move(row, copy.columns - lanes, lanes);
+// For rows of up to twice `lanes`. The size class is chosen once for all rows, and a row is then
+// two moves that may overlap, or one if it is just a vector long.
+void copy_short_rows(const Copy& copy, int step, int lanes,
+                     const std::function<Value(Value)>& source_of) {
+  const auto in_moves = [&](int count) {
+    return [&, count] {
+      repeat(copy.rows, [&](Value row) {
+        const Value from = source_of(row);
+        move(copy, from, step, copy.target.row(row), {constant(DType::Int64, 0), lanes});
+        if (count == 2) move(copy, from, step, copy.target.row(row), {copy.columns - lanes, lanes});
       });
     };
-    if (lanes == 1) return short_rows();
-    when(copy.columns > lanes, short_rows, [&] { up_to_twice(lanes / 2); });
+  };
+  const Body shorter = [&] { copy_short_rows(copy, step, lanes / 2, source_of); };
+  const Body exact_or_shorter = [&] { when(copy.columns == lanes, in_moves(1), shorter); };
+  if (lanes == 1) return in_moves(2)();
+  const bool is_common = step == kDense && lanes * copy.size() >= 16;
+  when(copy.columns > lanes, in_moves(2), is_common ? exact_or_shorter : shorter);
+}
+
+void copy_rows(const Copy& copy, int step) {
+  const int chunk = 4 * copy.lanes();
+  const auto long_row = [&](Value row) {
+    const Value from = copy.source.row(row);
+    const Value to = copy.target.row(row);
+    const Value to_aligned = divide(-to & (register_bytes() - 1), copy.size());
+    move(copy, from, step, to, {constant(DType::Int64, 0), copy.lanes()});
+    repeat(divide(copy.columns - to_aligned - 1, chunk),
+           [&](Value turn) { move(copy, from, step, to, {to_aligned + turn * chunk, chunk}); });
+    move(copy, from, step, to, {copy.columns - chunk, chunk});
   };
   when(
-      copy.columns > chunk, [&] { for_each_row(copy.rows, long_row); },
-      [&] { up_to_twice(chunk / 2); });
+      copy.columns > chunk, [&] { repeat(copy.rows, long_row); },
+      [&] { copy_short_rows(copy, step, chunk / 2, [&](Value r) { return copy.source.row(r); }); });
 }
 
 void deinterleave(const Copy& copy, int step) {
-  for_each_row(copy.rows, [&](Value row) {
+  repeat(copy.rows, [&](Value row) {
     for_each_span(copy.columns, {copy.lanes(), 1, can_mask(copy.size())}, [&](const Span& span) {
       store_span(load_span(copy.dtype, copy.source.row(row), step, span), copy.target.row(row),
                  span);
@@ -142,9 +151,11 @@ void transpose(const Copy& copy, Block block) {
     });
   };
   if (block.columns == 1) return by_blocks();
+  // A square that is a register wide is followed by two side by side, for a few long rows.
   const int side = block.columns > block.rows ? block.rows : block.rows / 2;
+  const bool stays_wide = block.rows == copy.lanes() && side * copy.size() >= 32;
   when(copy.rows >= block.rows && copy.columns >= block.columns, by_blocks,
-       [&] { transpose(copy, {side, side}); });
+       [&] { transpose(copy, {side, stays_wide ? block.columns : side}); });
 }
 
 Block largest_block(const Copy& copy) {
@@ -153,7 +164,7 @@ Block largest_block(const Copy& copy) {
 }
 
 void copy_any(const Copy& copy) {
-  for_each_row(copy.rows, [&](Value row) {
+  repeat(copy.rows, [&](Value row) {
     const Local source(copy.source.row(row));
     const Local target(copy.target.row(row));
     for_each_span(copy.columns, {4, 1, false}, [&](const Span& span) {
@@ -182,6 +193,18 @@ void emit_copy(KernelKey key, const KernelArguments& arguments) {
     case KernelKind::Transpose: return transpose(copy, largest_block(copy));
     default: return copy_any(copy);
   }
+}
+
+void emit_row_gather(DType dtype, const KernelArguments& arguments, const Body& long_rows) {
+  const Copy copy = {dtype, read_operand(arguments, 0), read_operand(arguments, 2), arguments.rows,
+                     arguments.columns};
+  const Strided offsets = read_operand(arguments, 1);
+  const auto source_of = [&](Value row) {
+    return copy.source.row(row) + load(DType::Int64, offsets.row(row), 0) * copy.size();
+  };
+  const int longest = 2 * kLineBytes / copy.size();
+  when(copy.columns > longest, long_rows,
+       [&] { copy_short_rows(copy, kDense, longest / 2, source_of); });
 }
 
 }  // namespace halcast::gen

@@ -69,15 +69,6 @@ bool can_mask(int size) {
   return target_isa() == Isa::Avx512 || (target_isa() == Isa::Avx2 && size >= 4);
 }
 
-// Halide's loops count in 32 bits.
-void for_each_row(Value count, const std::function<void(Value)>& body) {
-  constexpr int kRunBits = 30;
-  repeat(((count - 1) >> kRunBits) + 1, [&](Value run) {
-    const Value first = run << kRunBits;
-    repeat(fast_min(count - first, 1 << kRunBits), [&](Value row) { body(first + row); });
-  });
-}
-
 void for_each_span(Value columns, const Schedule& schedule,
                    const std::function<void(const Span&)>& body) {
   Value done = constant(DType::Int64, 0);

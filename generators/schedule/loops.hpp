@@ -38,9 +38,6 @@ struct Schedule {
 // Whether the target has masked loads and stores for elements of `size` bytes.
 bool can_mask(int size);
 
-// As `repeat`, for a `count` of at least 1 that may pass 31 bits.
-void for_each_row(Value count, const std::function<void(Value)>& body);
-
 // Visits each column once, in order: several vectors at a time, then one, then the tail.
 void for_each_span(Value columns, const Schedule& schedule,
                    const std::function<void(const Span&)>& body);

@@ -18,6 +18,8 @@ namespace {
 
 using Kind = Instruction::Kind;
 
+constexpr int kCostlyWeight = 16;  // Of a math function or a division, in cheap ops.
+
 std::span<const uint16_t> arguments_of(const Instruction& instruction) {
   if (instruction.kind == Kind::Map)
     return {instruction.args.data(), info_of(instruction.op).arity};
@@ -64,7 +66,7 @@ class Emitter {
     // Stepped, since LLVM would multiply a row's number by each stride.
     std::vector<Local> cursors;
     for (const Strided& operand : operands_) cursors.emplace_back(operand.address);
-    for_each_row(arguments_.rows, [&](Value number) {
+    repeat(arguments_.rows, [&](Value number) {
       Values addresses;
       for (const Local& cursor : cursors) addresses.push_back(cursor.get());
       emit_row(number, addresses, schedule);
@@ -96,8 +98,8 @@ class Emitter {
     return program_.instructions[at].kind == Kind::Gather && !uniform_[at] && !loads_each_lane(at);
   }
 
-  // A vector is a register of the widest type. Unrolling pays for the loop, and interleaves the
-  // chains of a polynomial, for as long as the registers last.
+  // A vector is a register of the widest type. Unrolling pays for the loop, and interleaves chains
+  // that are too long for the CPU to overlap by itself, which is worth some spills.
   Schedule choose_schedule() const {
     int widest = 1;
     int narrowest = 8;  // Of those in memory.
@@ -111,7 +113,8 @@ class Emitter {
         widest = std::max(widest, size_of(widens ? widened(type) : type));
       }
       if (kind != Kind::Map) narrowest = std::min(narrowest, size_of(result));
-      if (kind == Kind::Map) cost += has_trait(op, kCostly) || has_trait(op, kFaults) ? 16 : 1;
+      const bool is_costly = has_trait(op, kCostly) || has_trait(op, kFaults);
+      if (kind == Kind::Map) cost += is_costly ? kCostlyWeight : 1;
       by_lane |= loads_each_lane(at);
     }
     bool ordered = false;
@@ -121,9 +124,8 @@ class Emitter {
       ordered |= reduce && is_ordered(*reduce, dtype);
     }
 
-    const bool many_registers = target_isa() == Isa::Avx512 || target_isa() == Isa::Neon;
-    const int budget = many_registers ? 64 : 8;
-    const int unroll = by_lane || cost > 8 * budget ? 1 : cost > budget ? 2 : 4;
+    const bool is_deep = cost > 5 * kCostlyWeight / 2 && cost <= 6 * kCostlyWeight;
+    const int unroll = by_lane || cost > 32 * kCostlyWeight ? 1 : is_deep ? 8 : 4;
     const int natural = register_bytes() / widest;
     const int lanes = ordered ? std::max<int>(natural, kReduceLanes) : natural;
     return {lanes, std::max(1, unroll * natural / lanes), can_mask(narrowest) && !by_lane};

@@ -190,6 +190,15 @@ Place write_gather(TileWriter& writer, const Place& table, const Place& offsets,
   GatherForm form = step == 0 ? GatherForm::Elements : GatherForm::Any;
   if (step == table.size && writer.flat_stride(offsets, columns) == 0) form = GatherForm::Rows;
   const bool rows = form == GatherForm::Rows;
+  const auto along = std::ranges::find_if(axes, [&](AxisId axis) {
+    return table.bytes.stride(axis) == table.size && offsets.bytes.stride(axis) == 0 &&
+           writer.extent(axis) > kMaxStep;
+  });
+  if (!rows && along != axes.end()) {
+    // Whole rows, and then a transposition, beat single elements.
+    const AxisList order = joined({{axes.begin(), along}, {along + 1, axes.end()}, {&*along, 1}});
+    return write_gather(writer, table, offsets, order, std::nullopt);
+  }
   const Place ready = rows ? offsets : writer.dense(offsets, axes, columns);
   Place result = output_place(writer, wish, axes, columns, table.size);
   writer.call({gather_key(table.size, form), rows ? 2 : kGatherWork}, {table, ready, result}, axes);
