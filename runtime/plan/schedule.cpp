@@ -18,8 +18,11 @@ constexpr double kStoreWork = 5;
 
 // Bytes of one value in a tile. A few such values fit L1.
 constexpr int64_t kTileBytes = 8 * 1024;
-// Those of a lone call only have to divide among threads.
-constexpr int64_t kLoneCallTileBytes = 64 * 1024;
+// Tiles whose values mostly stay in registers or in place grow until they take this much scratch,
+// if there are enough of them to pay for writing the calls again.
+constexpr int64_t kRoomyScratchBytes = 18 * 1024;
+constexpr int64_t kMaxGrowth = 8;
+constexpr int64_t kManyTiles = 32;
 // Beyond the cache, prefetches come between the calls, in bursts that must fit the CPU's queues;
 // a lone call's burst shares them with its streamed stores. Tiles shrink until they do, and until
 // the prefetched lines leave room in L1 for the scratch.
@@ -65,7 +68,7 @@ void schedule(const Builder& builder, const Region& region, const PlanOptions& o
     if (beyond_cache) writer.plan_prefetches(budget);
   };
   write(kTileBytes, false);
-  if (nest.tiles == 1) return;
+  if (nest.tiles < kManyTiles) return;
 
   // Within one long call, the CPU overlaps memory with arithmetic by itself.
   const int64_t calls =
@@ -85,7 +88,8 @@ void schedule(const Builder& builder, const Region& region, const PlanOptions& o
     if (!lone || nest.streams) return;
     write(kTileBytes, false);
   }
-  if (nest.calls.size() == 1) write(kLoneCallTileBytes, false);
+  const int64_t growth = std::min(kRoomyScratchBytes / (nest.scratch_bytes + 1), kMaxGrowth);
+  if (growth > 1) write(growth * kTileBytes, false);
 }
 
 }  // namespace halcast
