@@ -24,6 +24,9 @@ using Clock = std::chrono::steady_clock;
 // Long enough to span the gap between one run and the next, many times the cost of a wake-up.
 constexpr auto kSpinTime = std::chrono::microseconds(200);
 
+// How often a worker that was no help is moved, which takes a few microseconds.
+constexpr auto kMoveInterval = std::chrono::milliseconds(1);
+
 void relax() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
@@ -42,6 +45,18 @@ bool spin_briefly(auto is_ready) {
   return false;
 }
 
+// Sends `thread` to another of its cores if it is on the calling thread's, and leaves it unpinned.
+void move_off_this_core(pthread_t thread) {
+  cpu_set_t allowed;
+  const int core = sched_getcpu();
+  if (core < 0 || pthread_getaffinity_np(thread, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (pthread_setaffinity_np(thread, sizeof others, &others) == 0) {
+    pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+  }
+}
+
 // A job and its state share one cache line, so that handing it over moves just that.
 class alignas(128) Worker {
  public:
@@ -53,7 +68,9 @@ class alignas(128) Worker {
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     const auto restore = [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
     const std::unique_ptr<sigset_t, decltype(restore)> guard(&previous);
-    std::thread(&Worker::serve, this).detach();
+    std::thread thread(&Worker::serve, this);
+    thread_ = thread.native_handle();
+    thread.detach();
   }
 
   void offer(Parallel::Task task, void* argument) {
@@ -63,12 +80,16 @@ class alignas(128) Worker {
   }
 
   void take_back_if_unstarted() {
-    if (change(State::Offered, State::Idle)) task_(argument_, index_);
+    if (change(State::Offered, State::Idle)) do_task();
   }
 
-  void wait() const {
+  // Linux often wakes a thread on its waker's core, and takes milliseconds to part the two.
+  void finish() {
     while (!spin_briefly([&] { return state_.load() != State::Running; })) {
     }
+    if (task_core_ != sched_getcpu() || Clock::now() < last_move_ + kMoveInterval) return;
+    move_off_this_core(thread_);
+    last_move_ = Clock::now();
   }
 
  private:
@@ -77,6 +98,11 @@ class alignas(128) Worker {
   // Looks first, so that spinning shares the cache line and does not fight for it.
   bool change(State from, State to) {
     return state_.load() == from && state_.compare_exchange_strong(from, to);
+  }
+
+  void do_task() {
+    task_(argument_, index_);
+    task_core_ = sched_getcpu();
   }
 
   bool spin_for_offer() {
@@ -91,7 +117,7 @@ class alignas(128) Worker {
     pthread_setname_np(pthread_self(), "halcast");
     for (;;) {
       if (spin_for_offer()) {
-        task_(argument_, index_);
+        do_task();
         state_.store(State::Idle, std::memory_order_release);
       } else if (change(State::Idle, State::Asleep)) {
         state_.wait(State::Asleep);
@@ -103,6 +129,9 @@ class alignas(128) Worker {
   const int index_;
   Parallel::Task task_ = nullptr;
   void* argument_ = nullptr;
+  int task_core_ = -1;  // Where the last task ran.
+  pthread_t thread_;
+  Clock::time_point last_move_;
 };
 
 class Pool {
@@ -115,7 +144,7 @@ class Pool {
     if (count > 0) task(state, 0);
     for (int index = helpers + 1; index < count; ++index) task(state, index);
     for (int at = 0; at < helpers; ++at) workers_[at]->take_back_if_unstarted();
-    for (int at = 0; at < helpers; ++at) workers_[at]->wait();
+    for (int at = 0; at < helpers; ++at) workers_[at]->finish();
     if (owner) busy_.store(false, std::memory_order_release);
   }
 
