@@ -1,5 +1,7 @@
 // The default thread pool. Task i is offered to worker i, whose cache holds its data from the last
 // run; the caller does task 0, and then any task whose worker has yet to start.
+#include "runtime/threads.hpp"
+
 #include <pthread.h>
 #include <sched.h>
 
@@ -13,7 +15,6 @@
 #include <thread>
 #include <vector>
 
-#include "halcast/parallel.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast {
@@ -145,7 +146,17 @@ class Pool {
     for (int index = helpers + 1; index < count; ++index) task(state, index);
     for (int at = 0; at < helpers; ++at) workers_[at]->take_back_if_unstarted();
     for (int at = 0; at < helpers; ++at) workers_[at]->finish();
+    last_run_.store(Clock::now(), std::memory_order_relaxed);
     if (owner) busy_.store(false, std::memory_order_release);
+  }
+
+  // Waking a worker costs more than it saves one brief run, but pays over a series of them.
+  void run_brief(int count, Parallel::Task task, void* state) {
+    if (Clock::now() < last_run_.load(std::memory_order_relaxed) + kSpinTime) {
+      return run(count, task, state);
+    }
+    for (int index = 0; index < count; ++index) task(state, index);
+    last_run_.store(Clock::now(), std::memory_order_relaxed);
   }
 
   // Only the thread that forked lives on in the child.
@@ -169,6 +180,7 @@ class Pool {
   }
 
   std::atomic<bool> busy_ = false;
+  std::atomic<Clock::time_point> last_run_;  // When it ended.
   std::vector<std::unique_ptr<Worker>> workers_;
 };
 
@@ -181,6 +193,11 @@ Pool& pool() {
   return *instance;
 }
 
+template <auto kMethod>
+void call(void* user, int count, Parallel::Task task, void* state) {
+  (static_cast<Pool*>(user)->*kMethod)(count, task, state);
+}
+
 int usable_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
@@ -191,11 +208,13 @@ int usable_cores() {
 
 Parallel thread_pool(int threads) {
   if (threads < 0) fail(ErrorKind::Invalid, "threads is ", threads, "; give 0 for all cores");
-  const auto run = [](void* user, int count, Parallel::Task task, void* state) {
-    static_cast<Pool*>(user)->run(count, task, state);
-  };
   const int cores = usable_cores();
-  return {threads == 0 ? cores : std::min(threads, cores), run, &pool()};
+  return {threads == 0 ? cores : std::min(threads, cores), call<&Pool::run>, &pool()};
+}
+
+Parallel for_brief_job(Parallel parallel) {
+  if (parallel.run == call<&Pool::run>) parallel.run = call<&Pool::run_brief>;
+  return parallel;
 }
 
 }  // namespace halcast

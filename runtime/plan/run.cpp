@@ -8,6 +8,7 @@
 #include "runtime/memory.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/plan/stream.hpp"
+#include "runtime/threads.hpp"
 
 namespace halcast {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 constexpr size_t kStackScratch = 40 * 1024;
 constexpr size_t kStackWorkspace = 4 * 1024;
 constexpr size_t kMaxLoops = 64;
+// A nest with work for fewer threads than this takes about as long as waking one.
+constexpr int64_t kBriefShares = 32;
 
 // On the stack if it fits there, and from the pool if not.
 template <size_t kStackBytes>
@@ -177,7 +180,8 @@ Outcome run_in_parallel(const Nest& nest, const Memory& memory, const Parallel& 
 Outcome run_nest(const Nest& nest, const Memory& memory, const Parallel& parallel) {
   const auto threads = static_cast<int>(std::min<int64_t>(parallel.threads, nest.useful_threads));
   if (threads > 1 && parallel.run != nullptr) {
-    return run_in_parallel(nest, memory, parallel, threads);
+    const bool brief = nest.useful_threads < kBriefShares;
+    return run_in_parallel(nest, memory, brief ? for_brief_job(parallel) : parallel, threads);
   }
   Room<kStackScratch> room(room_for(nest));
   return TileRunner(nest, memory, room.data()).run(0, nest.tiles);

@@ -16,7 +16,9 @@ constexpr int64_t kWorkPerThread = 400'000;
 void TileWriter::finish() {
   bind_loops(order_loops());
   lay_out_scratch();
-  const int64_t tiles_per_thread = kWorkPerThread / std::max<int64_t>(work_, 1) + 1;
+  int64_t shared_work = 0;  // A call that no loop changes is made by every thread.
+  for (const CallInfo& info : infos_) shared_work += info.depends != 0 ? info.work : 0;
+  const int64_t tiles_per_thread = kWorkPerThread / std::max<int64_t>(shared_work, 1) + 1;
   nest_.useful_threads = std::max<int64_t>(nest_.tiles / tiles_per_thread, 1);
 }
 

@@ -1,3 +1,5 @@
+#include "runtime/threads.hpp"
+
 #include <gtest/gtest.h>
 #include <sched.h>
 
@@ -11,7 +13,6 @@
 #include <vector>
 
 #include "halcast/error.hpp"
-#include "halcast/parallel.hpp"
 #include "tests/runtime/fork.hpp"
 
 namespace halcast {
@@ -68,6 +69,30 @@ TEST(Threads, IdleWorkersSleepAndWakeAgain) {
   }
   EXPECT_EQ(running_workers(), 0);
   EXPECT_NE(meet(2)[1], std::this_thread::get_id());
+}
+
+TEST(Threads, ABriefJobAfterAPauseStaysWithItsCaller) {
+  meet(2);
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  std::vector<std::thread::id> threads(2);
+  const auto task = [](void* state, int index) {
+    static_cast<std::thread::id*>(state)[index] = std::this_thread::get_id();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));  // A woken worker would start.
+  };
+  const Parallel pool = for_brief_job(thread_pool());
+  pool.run(pool.user, 2, task, threads.data());
+  EXPECT_EQ(threads, std::vector(2, std::this_thread::get_id()));
+}
+
+TEST(Threads, MovedWorkersStayUnpinned) {
+  EXPECT_TRUE(runs_each_task_once(4, 2000));
+  std::vector<int> cores(4);
+  std::atomic<int> arrived = 0;
+  parallel_for(4, [&](int at) {
+    cores[at] = thread_pool().threads;
+    for (++arrived; arrived < 4;) std::this_thread::yield();
+  });
+  EXPECT_EQ(cores, std::vector(4, thread_pool().threads));
 }
 
 TEST(Threads, NestedAndConcurrentCallsFinish) {
