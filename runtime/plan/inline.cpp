@@ -20,6 +20,8 @@ constexpr size_t kMaxConcatParts = 32;
 constexpr int64_t kMaxStoredBroadcast = 4096;
 constexpr int64_t kMaxInlinedRepeat = 128;
 constexpr int64_t kMaxBroadcastTile = 2048;
+// Storing a larger term adds to a run's peak memory, which is worth tiles that overflow L1.
+constexpr int64_t kMaxCachedBroadcast = 1 << 20;
 
 // Keeps `axes` whole in every tile, if the smallest useful tile then has at most `limit` elements.
 bool keep_whole(Region& region, AxisMask axes, int64_t limit) {
@@ -43,8 +45,9 @@ bool computed_once(const Term& term, Region& region, const Access& access) {
   const AxisMask repeats = repeating_axes(region.space, access);
   if (repeats == 0) return true;
   if (term.reduced) return keep_whole(region, repeats, kMaxWholeElements);
+  const int64_t limit = term.size > kMaxCachedBroadcast ? kMaxWholeElements : kMaxBroadcastTile;
   return term.size > kMaxStoredBroadcast && region.space.volume(repeats) <= kMaxInlinedRepeat &&
-         keep_whole(region, repeats, kMaxBroadcastTile);
+         keep_whole(region, repeats, limit);
 }
 
 // Counts 0..length-1 on neighbouring whole axes that `used` leaves free. Softmax's sum thus runs

@@ -1,0 +1,56 @@
+"""A large run holds little besides its inputs and outputs."""
+
+import importlib.util
+import re
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import text
+
+import halcast
+
+CASES = runpy.run_path(str(Path(__file__).parents[2] / "bench/compare/cases.py"))["all_cases"]()
+MODES = [False, True] if importlib.util.find_spec("halide") else [False]
+
+# What is computed from `anchors` alone is a quarter the size of the result.
+SHARED_BY_A_BATCH = """g (float[b, n, 4] moves, float[n, 4] anchors) => (float[b, n, 4] y) {
+    low, high = Split <axis = -1, num_outputs = 2> (anchors)
+    shift, growth = Split <axis = -1, num_outputs = 2> (moves)
+    size = Sub (high, low)
+    centre = Add (high, low)
+    a = Mul (shift, centre)
+    b = Mul (growth, size)
+    y = Concat <axis = -1> (a, b)
+}"""
+
+
+def resident(field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) << 10
+
+
+def assert_lean(model, feeds, compiled):
+    """The limit counts outputs and intermediate values, whether or not the pool had them."""
+    inputs = sum(x.nbytes for x in feeds.values())
+    session = halcast.Session(model, compile=compiled)
+    outputs = sum(y.nbytes for y in session.run(None, feeds))
+    allowed = outputs + (inputs + outputs) // 10
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = resident("VmRSS")
+    limited = halcast.Session(model, compile=compiled, memory_limit=allowed)
+    for _ in range(3):
+        limited.run(None, feeds)
+    assert resident("VmHWM") - before <= allowed
+
+
+@pytest.mark.parametrize("compiled", MODES)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_benchmark_models(case, compiled):
+    assert_lean(case.model, case.feeds(case.extent_for(1 << 23)), compiled)
+
+
+@pytest.mark.parametrize("compiled", MODES)
+def test_a_large_value_under_a_broadcast_is_not_stored(compiled):
+    feeds = {"moves": np.ones((4, 1 << 20, 4), "f4"), "anchors": np.ones((1 << 20, 4), "f4")}
+    assert_lean(text(SHARED_BY_A_BATCH).encode(), feeds, compiled)
