@@ -26,7 +26,22 @@ void measure_add(benchmark::State& state, const Dims& a_shape, const Dims& b_sha
   }
 }
 
+// More shapes in turn than a thread keeps plans for.
+void measure_new_shapes(benchmark::State& state) {
+  const Tensor a = filled({32, 4, 16}, 1);
+  const Tensor b = filled({4, 1}, 2);
+  const Tensor sum = filled(a.shape(), 0);
+  Dims shape = a.shape();
+  halcast_view views[] = {c_view(a), c_view(b), c_view(sum)};
+  views[0].shape = views[2].shape = shape.data();
+  measure(state, a.bytes() + sum.bytes(), [&] {
+    shape[0] = shape[0] % 16 + 17;
+    check(halcast_add(nullptr, &views[0], &views[1], &views[2]));
+  });
+}
+
 void register_all() {
+  benchmark::RegisterBenchmark("add_channels/new_shape", measure_new_shapes);
   benchmark::RegisterBenchmark("add_16/same", measure_add, Dims{4, 4}, Dims{4, 4});
   benchmark::RegisterBenchmark("add_16/scalar", measure_add, Dims{4, 4}, Dims{});
   benchmark::RegisterBenchmark("add_16/row", measure_add, Dims{4, 4}, Dims{4});

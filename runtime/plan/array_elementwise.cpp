@@ -10,11 +10,25 @@
 namespace halcast {
 namespace {
 
+// Whether the operands have one shape, with elements, and none is a view that may repeat them.
+bool all_vary_alike(std::span<const Array> operands) {
+  return std::ranges::all_of(operands, [&](const Array& operand) {
+    const Term& term = operand.builder->term(operand.term);
+    return term.kind != TermKind::View && term.size > 0 && operand.shape == operands[0].shape;
+  });
+}
+
 // Computes only along axes where some operand varies, and broadcasts the result along the rest:
 // Cast(Expand(mask)) converts the mask, not its expansion.
 Array elementwise(Op op, DType dtype, DType result, std::span<const Array> operands) {
   Builder& builder = *operands[0].builder;
+  Term term{.kind = TermKind::Map, .dtype = result, .size = 0, .op = op, .op_dtype = dtype};
   Dims shape = operands[0].shape;
+  if (all_vary_alike(operands)) {
+    term.size = builder.term(operands[0].term).size;
+    for (const Array& operand : operands) term.args.push_back(operand.term);
+    return builder.add(std::move(term), std::move(shape));
+  }
   for (const Array& operand : operands.subspan(1)) shape = broadcast_shape(shape, operand.shape);
   if (element_count(shape) == 0) return empty_array(builder, result, std::move(shape));
 
@@ -26,11 +40,7 @@ Array elementwise(Op op, DType dtype, DType result, std::span<const Array> opera
       if (view.strides[axis] != 0) varying[axis] = shape[axis];
     }
   }
-  Term term{.kind = TermKind::Map,
-            .dtype = result,
-            .size = element_count(varying),
-            .op = op,
-            .op_dtype = dtype};
+  term.size = element_count(varying);
   const bool shrunk = varying != shape;
   for (size_t at = 0; at < operands.size(); ++at) {
     const bool as_it_is = !shrunk && builder.term(operands[at].term).size == term.size;
