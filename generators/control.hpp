@@ -46,6 +46,9 @@ Value load(DType dtype, Value address, Value index, int lanes = 1,
 void store(Value value, Value address, Value index, const std::optional<Value>& mask = {});
 void prefetch(Value address);
 
+// Keeps spilled vectors from straddling cache lines, for the price of a frame pointer.
+void align_stack();
+
 // A variable that can be assigned. It lives in registers unless a lane is picked at run time.
 class Local {
  public:

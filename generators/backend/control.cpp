@@ -39,6 +39,14 @@ ir::Stmt make_store(const std::string& buffer, Value value, Value index,
                          predicate_of(mask, value.lanes()), {});
 }
 
+void prefetch_pointer(const Expr& pointer) {
+  constexpr int kForReading = 0;
+  constexpr int kAllCaches = 3;
+  constexpr int kData = 1;
+  builder().append(ir::Evaluate::make(make_intrinsic("llvm.prefetch.p0", Halide::Handle(),
+                                                     {pointer, kForReading, kAllCaches, kData})));
+}
+
 // Masks are kept in memory as bytes.
 DType stored_dtype(DType dtype) { return dtype == DType::Bool ? DType::UInt8 : dtype; }
 
@@ -131,13 +139,14 @@ void store(Value value, Value address, Value index, const std::optional<Value>& 
       ir::LetStmt::make(kMemory, pointer_to(address), make_store(kMemory, value, index, mask)));
 }
 
-void prefetch(Value address) {
-  constexpr int kForReading = 0;
-  constexpr int kAllCaches = 3;
-  constexpr int kData = 1;
-  builder().append(
-      ir::Evaluate::make(make_intrinsic("llvm.prefetch.p0", Halide::Handle(),
-                                        {pointer_to(address), kForReading, kAllCaches, kData})));
+void prefetch(Value address) { prefetch_pointer(pointer_to(address)); }
+
+// LLVM aligns a frame only for an object that it knows of before it allocates registers. The
+// prefetch keeps that object alive.
+void align_stack() {
+  const std::string name = builder().fresh_name();
+  builder().allocate(name, DType::UInt8, register_bytes(), 0);
+  prefetch_pointer(ir::Variable::make(Halide::Handle(), name));
 }
 
 Local::Local(DType dtype, int lanes, int scopes_out)

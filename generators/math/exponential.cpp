@@ -56,7 +56,9 @@ Value exp_of_remainder(const Reduced& x) {
 }
 
 Reduced reduce_any(Value x) {
-  return reduce(clamp(x, lowest_power(x) * ln2, highest_power(x) * ln2), rounder(x));
+  // With exponent instructions, scale() gives zero below the range, whatever the remainder is.
+  if (!has_exponent_instructions()) x = at_least(x, lowest_power(x) * ln2);
+  return reduce(at_most(x, highest_power(x) * ln2), rounder(x));
 }
 
 // For functions that round to x near zero, where their scaled forms would lose a denormal's bits.

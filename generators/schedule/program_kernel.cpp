@@ -18,12 +18,18 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-constexpr int kCostlyWeight = 16;  // Of a math function or a division, in cheap ops.
+constexpr int kCostlyWeight = 16;  // Of a math function, in cheap ops.
 
 std::span<const uint16_t> arguments_of(const Instruction& instruction) {
   if (instruction.kind == Kind::Map)
     return {instruction.args.data(), info_of(instruction.op).arity};
   return {instruction.args.data(), instruction.kind == Kind::Gather ? size_t{1} : 0};
+}
+
+// A division has a long latency but few instructions.
+int cost_of(const Instruction& map) {
+  if (has_trait(map.op, kCostly) && is_float(map.dtype)) return kCostlyWeight;
+  return has_trait(map.op, kFaults) ? kCostlyWeight / 2 : 1;
 }
 
 // Which instructions have one value for a whole row.
@@ -36,6 +42,14 @@ std::vector<bool> find_uniform(const Program& program) {
                                                  [&](size_t at) -> bool { return uniform[at]; }));
   }
   return uniform;
+}
+
+// Unrolling pays for the loop, and interleaves chains that are too long for the CPU to overlap by
+// itself, which is worth some spills. Longer programs have work to overlap within one vector.
+int unroll_for(int cost) {
+  if (cost > 32 * kCostlyWeight) return 1;
+  const int deep = target_isa() == Isa::Avx512 ? kCostlyWeight : 2 * kCostlyWeight;
+  return cost >= deep && cost <= 6 * kCostlyWeight ? 8 : 4;
 }
 
 // The first fault stays.
@@ -63,6 +77,7 @@ class Emitter {
 
   void emit() const {
     const Schedule schedule = choose_schedule();
+    if (register_bytes() > 16 && cost() >= kCostlyWeight / 2) align_stack();
     // Stepped, since LLVM would multiply a row's number by each stride.
     std::vector<Local> cursors;
     for (const Strided& operand : operands_) cursors.emplace_back(operand.address);
@@ -98,12 +113,21 @@ class Emitter {
     return program_.instructions[at].kind == Kind::Gather && !uniform_[at] && !loads_each_lane(at);
   }
 
-  // A vector is a register of the widest type. Unrolling pays for the loop, and interleaves chains
-  // that are too long for the CPU to overlap by itself, which is worth some spills.
+  // Of one element, in cheap ops.
+  int cost() const {
+    int total = 0;
+    for (size_t at = 0; at < size(); ++at) {
+      const Instruction& instruction = program_.instructions[at];
+      if (uniform_[at] || instruction.kind != Kind::Map) continue;
+      total += cost_of(instruction);
+    }
+    return total;
+  }
+
+  // A vector is a register of the widest type.
   Schedule choose_schedule() const {
     int widest = 1;
     int narrowest = 8;  // Of those in memory.
-    int cost = 0;
     bool by_lane = false;
     for (size_t at = 0; at < size(); ++at) {
       if (uniform_[at]) continue;
@@ -113,8 +137,6 @@ class Emitter {
         widest = std::max(widest, size_of(widens ? widened(type) : type));
       }
       if (kind != Kind::Map) narrowest = std::min(narrowest, size_of(result));
-      const bool is_costly = has_trait(op, kCostly) || has_trait(op, kFaults);
-      if (kind == Kind::Map) cost += is_costly ? kCostlyWeight : 1;
       by_lane |= loads_each_lane(at);
     }
     bool ordered = false;
@@ -124,8 +146,7 @@ class Emitter {
       ordered |= reduce && is_ordered(*reduce, dtype);
     }
 
-    const bool is_deep = cost > 5 * kCostlyWeight / 2 && cost <= 6 * kCostlyWeight;
-    const int unroll = by_lane || cost > 32 * kCostlyWeight ? 1 : is_deep ? 8 : 4;
+    const int unroll = by_lane ? 1 : unroll_for(cost());
     const int natural = register_bytes() / widest;
     const int lanes = ordered ? std::max<int>(natural, kReduceLanes) : natural;
     return {lanes, std::max(1, unroll * natural / lanes), can_mask(narrowest) && !by_lane};

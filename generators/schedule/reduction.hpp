@@ -21,11 +21,13 @@ class Reduction {
   Value result() const;
 
  private:
+  bool is_ranked() const { return is_float(dtype_) && !is_float(working_); }
   Value combine(Value a, Value b) const;
   Value fold(Value value, int lanes) const;
 
   Op op_;
   DType dtype_;
+  DType working_;  // Of the partial results.
   int lanes_;
   Local partial_;
 };
