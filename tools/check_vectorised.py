@@ -17,7 +17,7 @@ from dataclasses import dataclass
 EXCEPTIONS = {
     r".*_copy_any_.*": "Strides are arbitrary on both sides.",
     r".*_gather_uint\d+_[12]": "Each element is loaded from an address of its own.",
-    r"(sse41|avx2)_cast_b?float\d+_uint64_0|(sse41|avx2)_cast_int64_b?float\d+_0": (
+    r"(sse41|avx2)_cast_b?float\d+_uint64_0|(sse41|avx2)_cast_int64_b?float16_0": (
         "Before AVX-512, x86 converts between floats and 64-bit integers one at a time."
     ),
     r"(sse41|avx2|neon)_cast_uint64_float(16|32)_0|neon_cast_int64_float(16|32)_0": (

@@ -108,6 +108,14 @@ Value to_integer(Value x, DType to) {
                           [&] { return saturate(x, to); });
 }
 
+// The same the other way, where int64 would be converted a lane at a time.
+Value to_float(Value x, DType to) {
+  const bool by_lane = target_isa() == Isa::Sse41 || target_isa() == Isa::Avx2;
+  if (x.dtype() != Int64 || x.lanes() == 1 || !by_lane) return convert(to, x);
+  const Value is_large = (as_unsigned(x + 0x80000000) >> 32) != 0;
+  return patch_rare_lanes(is_large, convert(to, convert(Int32, x)), [&] { return convert(to, x); });
+}
+
 }  // namespace
 
 Value to_stored(Value value, DType dtype) {
@@ -130,7 +138,7 @@ Value cast(Value value, DType to) {
   if (value.dtype() == Bool && to != Bool) return select(value, constant(widened(to), 1), 0);
   if (is_half(to)) return to_half(value, to);
   if (is_float(value.dtype()) && is_integer(to)) return to_integer(value, to);
-  return convert(to, value);
+  return is_float(to) ? to_float(value, to) : convert(to, value);
 }
 
 }  // namespace halcast::gen

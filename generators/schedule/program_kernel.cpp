@@ -124,10 +124,11 @@ class Emitter {
     return total;
   }
 
-  // A vector is a register of the widest type.
+  // A vector is a register of the widest type, or as many as it takes for math to fill one.
   Schedule choose_schedule() const {
     int widest = 1;
     int narrowest = 8;  // Of those in memory.
+    int math_lanes = 1;
     bool by_lane = false;
     for (size_t at = 0; at < size(); ++at) {
       if (uniform_[at]) continue;
@@ -137,6 +138,9 @@ class Emitter {
         widest = std::max(widest, size_of(widens ? widened(type) : type));
       }
       if (kind != Kind::Map) narrowest = std::min(narrowest, size_of(result));
+      if (kind == Kind::Map && cost_of(program_.instructions[at]) == kCostlyWeight) {
+        math_lanes = std::max(math_lanes, register_bytes() / size_of(widened(dtype)));
+      }
       by_lane |= loads_each_lane(at);
     }
     bool ordered = false;
@@ -148,7 +152,7 @@ class Emitter {
 
     const int unroll = by_lane ? 1 : unroll_for(cost());
     const int natural = register_bytes() / widest;
-    const int lanes = ordered ? std::max<int>(natural, kReduceLanes) : natural;
+    const int lanes = std::max({natural, math_lanes, ordered ? int{kReduceLanes} : 1});
     return {lanes, std::max(1, unroll * natural / lanes), can_mask(narrowest) && !by_lane};
   }
 
