@@ -178,6 +178,17 @@ void expect_casts(DType from, DType to, const std::function<Bits(int64_t, int64_
   }
 }
 
+TEST(Casts, Int64IsExactOnBothSidesOf32Bits) {
+  for (const DType real : {DType::Float32, DType::Float64}) {
+    for (const int64_t edge : {int64_t{1} << 31, -(int64_t{1} << 31)}) {
+      const auto near = [&](int64_t at) { return edge + at - 1001; };
+      expect_casts(DType::Int64, real, [&](int64_t, int64_t at) { return near(at); });
+      expect_casts(real, DType::Int64,
+                   [&](int64_t, int64_t at) { return encode(real, near(at) + 0.5); });
+    }
+  }
+}
+
 TEST(Halves, EveryValueWidensExactly) {
   for (const DType half : {DType::Float16, DType::BFloat16}) {
     expect_casts(half, DType::Float32, [](int64_t, int64_t bits) { return bits; });

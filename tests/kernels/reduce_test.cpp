@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "runtime/fail.hpp"
 #include "tests/kernels/matrix.hpp"
 
@@ -52,6 +54,29 @@ TEST(Reduce, FollowsTheFixedOrder) {
         continue;
       for (const int64_t columns : lengths) {
         ASSERT_NO_FATAL_FAILURE(check_reduction(info.op, dtype, columns, random));
+      }
+    }
+  }
+}
+
+TEST(Reduce, ExtremesKeepEveryNaN) {
+  for (const DType dtype : {DType::Float32, DType::Float64}) {
+    const Bits sign = encode(dtype, -0.0);
+    const Bits infinity = encode(dtype, INFINITY);
+    const std::array nans = {infinity + 1, sign - 1, sign | (infinity + 1), sign | (sign - 1)};
+    const Matrix input(spaced(dtype, nans.size(), 21), Placement::AtEnd);
+    input.fill([&](int64_t row, int64_t column) {
+      return column == 6 * row ? nans[row] : infinity | column % 2 * sign;
+    });
+    for (const Catalogue* catalogue : usable_catalogues()) {
+      for (const Op op : {Op::Min, Op::Max}) {
+        const Matrix output(spaced(dtype, nans.size(), 1), Placement::AtEnd);
+        const std::array operands = {input.operand(), output.operand()};
+        catalogue->find(reduce_key(op, dtype))(operands.data(), nans.size(), 21, nullptr);
+        for (int64_t row = 0; row < std::ssize(nans); ++row) {
+          EXPECT_TRUE(std::isnan(decode(dtype, output.at(row, 0))))
+              << text_of(name_of(catalogue->isa), " ", info_of(op).name, " of bits ", nans[row]);
+        }
       }
     }
   }
