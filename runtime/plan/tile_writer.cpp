@@ -19,6 +19,11 @@ constexpr int64_t kFewRows = 4;
 constexpr int64_t kManyElements = 256;  // Enough to pay for one more call.
 constexpr int32_t kShuffleWork = 3;
 
+// In bytes. Arithmetic on 16-bit floats is done in float32.
+int element_work(const KernelKey& key) {
+  return std::max(size_of(widened(key.dtype)), size_of(key.result));
+}
+
 }  // namespace
 
 TileWriter::TileWriter(const Space& space, const Dims& tile, const Catalogue& catalogue, Nest& nest)
@@ -146,7 +151,7 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
                          .first_repeat = static_cast<int32_t>(nest_.repeats.size()),
                          .repeat_count = static_cast<int32_t>(dims.size() - 2),
                          .first_fault = static_cast<int32_t>(nest_.faults.size())});
-  int64_t work = int64_t{task.work} * std::max(size_of(task.key.dtype), size_of(task.key.result));
+  int64_t work = int64_t{task.work} * element_work(task.key);
   for (size_t at = 0; at < dims.size(); ++at) {
     work *= dims[at].extent.unit;
     if (at + 2 < dims.size()) nest_.repeats.push_back({dims[at].extent, dims[at].strides});
