@@ -7,6 +7,12 @@ target_link_libraries(halcast_kernels PUBLIC Threads::Threads)
 # A project in C alone links with the C compiler, which leaves these out.
 target_link_libraries(halcast_kernels INTERFACE $<$<LINK_LANGUAGE:C>:stdc++> $<$<LINK_LANGUAGE:C>:m>)
 
+# g++ clears the planner's many small aggregates with `rep stos`, which is slow to start.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  file(GLOB planner plan/*.cpp)
+  set_source_files_properties(${planner} PROPERTIES COMPILE_OPTIONS -mstringop-strategy=libcall)
+endif()
+
 include(HalcastCatalogue)
 halcast_add_catalogue(halcast_kernels)
 

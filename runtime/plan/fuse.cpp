@@ -67,7 +67,7 @@ class Fuser {
     std::ranges::push_heap(queue_);
   }
 
-  void request(TermId term, Demand demand) {
+  void request(TermId term, Demand&& demand) {
     enqueue(term, static_cast<int32_t>(pending_.size()));
     pending_.push_back(std::move(demand));
   }
@@ -122,6 +122,7 @@ class Fuser {
   // Also sorts them by region.
   void merge_equal(Demands& demands) {
     for (Demand& demand : demands) region(demand.region).space.update(demand.access);
+    if (demands.size() < 2) return;
     std::ranges::sort(demands, [](const Demand& a, const Demand& b) {
       if (a.region != b.region) return a.region < b.region;
       if (a.access.offset != b.access.offset) return a.access.offset < b.access.offset;
@@ -137,7 +138,7 @@ class Fuser {
         demands[++kept] = std::move(demands[at]);
       }
     }
-    if (!demands.empty()) demands.erase(demands.begin() + kept + 1, demands.end());
+    demands.erase(demands.begin() + kept + 1, demands.end());
   }
 
   int64_t elements_read(const Demand& demand) {
@@ -165,6 +166,11 @@ class Fuser {
   }
 
   bool inline_all(TermId id, Demands& demands) {
+    if (demands.size() == 1) {
+      std::optional<Inlined> inlined = prepare(id, demands[0]);
+      if (inlined) commit(id, demands[0], *inlined);
+      return inlined.has_value();
+    }
     SmallVector<Inlined, 2> prepared;
     for (Demand& demand : demands) {
       std::optional<Inlined> inlined = prepare(id, demand);
@@ -175,7 +181,7 @@ class Fuser {
     return true;
   }
 
-  NodeId add_node(const Demand& demand, RegionNode node) {
+  NodeId add_node(const Demand& demand, RegionNode&& node) {
     auto& nodes = region(demand.region).nodes;
     const auto id = static_cast<NodeId>(nodes.size());
     nodes.push_back(std::move(node));
@@ -312,7 +318,7 @@ class Fuser {
   std::span<const PlanOutput> outputs_;
   bool enabled_;
   Regions& regions_;
-  SmallVector<Demand, 24> pending_;
+  SmallVector<Demand, 96> pending_;
   SmallVector<std::pair<TermId, int32_t>, 16> queue_;  // A heap: the latest term first.
 };
 
