@@ -38,6 +38,8 @@ def main() -> None:
     add("--update-docs", action="store_true", help="rewrite docs/performance.md's tables and chart")
     options = parser.parse_args()
 
+    if options.update_docs and (options.settings or options.cases):
+        parser.error("--update-docs needs every setting and case: drop --settings and --cases")
     names = [e for e in engines.installed() if not (options.quick and e in engines.TRACERS)]
     if engines.BASELINE not in names:
         parser.error("the comparison needs ONNX Runtime: pip install onnxruntime")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import statistics
 import sys
 from collections.abc import Callable, Sequence
@@ -18,9 +19,11 @@ Turn = Callable[[], float]  # Gives the seconds of one call.
 
 ROUNDS = 7
 FEWEST_ROUNDS = 3  # Once a case has taken PATIENCE seconds.
-PATIENCE = 0.15
+PATIENCE = 0.3
 TURN_SECONDS = 0.002
 NEW_SHAPES = 8
+SETTLING_SECONDS = 1
+SETTLED_CALLS = 3  # In a row, with no page fault.
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,17 @@ def _repeat(call: Callable[[], object]) -> float:
     return statistics.median(times[1:] or times)
 
 
+def _settle(call: Callable[[], object]) -> None:
+    """Lets the heap reach its final size."""
+    faults: list[int] = []
+    end = perf_counter() + SETTLING_SECONDS
+    while perf_counter() < end:
+        faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
+        if faults.count(faults[-1]) > SETTLED_CALLS:
+            return
+        call()
+
+
 def _new_shapes(engine: str, model: bytes, feeds: list[Feeds]) -> float:
     bind = engines.load(engine, model, 1)
     return statistics.median([_seconds(bind(each)) for each in feeds][1:])
@@ -95,6 +109,8 @@ def _runs(case: Case, names: list[str], feeds: Feeds, threads: int) -> dict[str,
     expected = calls[engines.BASELINE]()
     for name, call in calls.items():
         _check(call(), expected, f"{name} on {case.name}")
+        if name in engines.TRACERS:
+            _settle(call)
     turns: dict[str, Turn] = {name: partial(_repeat, call) for name, call in calls.items()}
     if threads == 1:
         moved = sum(x.nbytes for x in [*feeds.values(), *expected])
@@ -122,8 +138,8 @@ def _take_turns(turns: dict[str, Turn]) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in turns}
     end = perf_counter() + PATIENCE
     for done in range(1, ROUNDS + 1):
-        for name, turn in turns.items():
-            times[name].append(turn())
+        for name in list(turns)[:: 1 if done % 2 else -1]:
+            times[name].append(turns[name]())
         if done >= FEWEST_ROUNDS and perf_counter() > end:
             break
     return {name: statistics.median(samples) for name, samples in times.items()}
