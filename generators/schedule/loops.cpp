@@ -79,7 +79,7 @@ void for_each_span(Value columns, const Schedule& schedule,
     done = columns & -lanes;
     left = columns & (lanes - 1);
   };
-  if (schedule.unroll > 1) loop(schedule.lanes * schedule.unroll);
+  for (int vectors = schedule.unroll; vectors > 1; vectors /= 4) loop(schedule.lanes * vectors);
   loop(schedule.lanes);
   if (!schedule.masked) return loop(1);
   when(left != 0, [&] { body({done, schedule.lanes, left}); });

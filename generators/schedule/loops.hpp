@@ -38,7 +38,8 @@ struct Schedule {
 // Whether the target has masked loads and stores for elements of `size` bytes.
 bool can_mask(int size);
 
-// Visits each column once, in order: several vectors at a time, then one, then the tail.
+// Visits each column once, in order: `unroll` vectors at a time, then a quarter as many, and so on
+// down to one, then the tail.
 void for_each_span(Value columns, const Schedule& schedule,
                    const std::function<void(const Span&)>& body);
 
