@@ -22,8 +22,8 @@ FEWEST_ROUNDS = 3  # Once a case has taken PATIENCE seconds.
 PATIENCE = 0.3
 TURN_SECONDS = 0.002
 NEW_SHAPES = 8
-SETTLING_SECONDS = 1
-SETTLED_CALLS = 3  # In a row, with no page fault.
+SETTLING_SECONDS = 5
+SETTLED_CALLS = 6  # In a row, with no page fault.
 
 
 @dataclass(frozen=True)
@@ -109,12 +109,12 @@ def _runs(case: Case, names: list[str], feeds: Feeds, threads: int) -> dict[str,
     expected = calls[engines.BASELINE]()
     for name, call in calls.items():
         _check(call(), expected, f"{name} on {case.name}")
-        if name in engines.TRACERS:
-            _settle(call)
     turns: dict[str, Turn] = {name: partial(_repeat, call) for name, call in calls.items()}
     if threads == 1:
         moved = sum(x.nbytes for x in [*feeds.values(), *expected])
         turns[engines.COPY] = partial(_repeat, partial(np.copyto, *np.ones((2, moved // 2), "u1")))
+    for name in calls.keys() & engines.TRACERS:  # Last, since they share the heap with the rest.
+        _settle(calls[name])
     return turns
 
 
