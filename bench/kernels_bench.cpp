@@ -7,6 +7,7 @@
 
 #include "bench/measure.hpp"
 #include "runtime/catalogue.hpp"
+#include "runtime/compounds.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/memory.hpp"
 
@@ -62,6 +63,20 @@ Call gather_call(KernelKey key) {
   return {name("elements"), {{type, 0, 0}, {DType::Int64}, {type}}};
 }
 
+// Such as add_multiply/float32/vsv/33, the last being its place in kCompounds.
+Call compound_call(KernelKey key) {
+  Call call{text_of(name_of(key), "/", key.dtype, "/")};
+  for (const auto [kind, op] : kCompounds.at(key.variant).tokens()) {
+    if (kind >= Compound::Kind::Map) continue;
+    const bool uniform = kind == Compound::Kind::Uniform;
+    call.name += uniform ? 's' : 'v';
+    call.operands.push_back({key.dtype, 0, uniform ? 0 : 1});
+  }
+  call.name += text_of("/", int{key.variant});
+  call.operands.push_back({key.dtype});
+  return call;
+}
+
 Call call_for(KernelKey key) {
   using enum KernelKind;
   const DType type = key.dtype;
@@ -70,6 +85,7 @@ Call call_for(KernelKey key) {
   constexpr int64_t kShortRows = kTile / kShortRow;
   switch (key.kind) {
     case Map: return map_call(key);
+    case KernelKind::Compound: return compound_call(key);
     case Gather: return gather_call(key);
     case Reduce: return {name("reduce_", info_of(key.op).name), {{type}, {type, 1, 0}}};
     case Count: return {name("count"), {{type, 0, 0}, {type}}};

@@ -55,12 +55,17 @@ bool cpu_supports(Isa isa) {
 #endif
 }
 
-Kernel Catalogue::find(KernelKey key) const {
+Kernel Catalogue::look_up(KernelKey key) const {
   for (size_t slot = hash_of(key);; ++slot) {
     const Entry& entry = slots[slot & (slots.size() - 1)];
-    if (entry.kernel == nullptr) fail_to_find(key);
-    if (entry.key == key) return entry.kernel;
+    if (entry.kernel == nullptr || entry.key == key) return entry.kernel;
   }
+}
+
+Kernel Catalogue::find(KernelKey key) const {
+  const Kernel kernel = look_up(key);
+  if (kernel == nullptr) fail_to_find(key);
+  return kernel;
 }
 
 const Catalogue& choose_catalogue(std::span<const Catalogue* const> catalogues) {

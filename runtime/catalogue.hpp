@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/compounds.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/kernel_key.hpp"
 
@@ -21,13 +22,20 @@ inline constexpr std::array<std::string_view, 4> kIsaNames = {"sse41", "avx2", "
 constexpr std::string_view name_of(Isa isa) { return kIsaNames[static_cast<size_t>(isa)]; }
 bool cpu_supports(Isa isa);
 
-// What the kernel does, without its dtypes: "add", "reduce_add", "transpose".
+// What the kernel does, without its dtypes: "add", "reduce_add", "exp_subtract", "transpose".
 inline std::string name_of(KernelKey key) {
-  constexpr std::array kKinds = {"",          "reduce_",  "count",        "gather",
-                                 "copy_rows", "fill",     "deinterleave", "interleave",
-                                 "transpose", "copy_any", "compiled"};
-  return std::string(kKinds[static_cast<size_t>(key.kind)])
-      .append(key.kind <= KernelKind::Reduce ? info_of(key.op).name : "");
+  constexpr std::array kKinds = {"",           "reduce_",   "count",    "gather",
+                                 "",           "copy_rows", "fill",     "deinterleave",
+                                 "interleave", "transpose", "copy_any", "compiled"};
+  std::string name = kKinds[static_cast<size_t>(key.kind)];
+  if (key.kind <= KernelKind::Reduce) name += info_of(key.op).name;
+  if (key.kind != KernelKind::Compound) return name;
+  for (const auto [kind, op] : kCompounds[key.variant].tokens()) {
+    if (kind < Compound::Kind::Map) continue;
+    if (!name.empty()) name += '_';
+    name += kind == Compound::Kind::Reduce ? "sum" : info_of(op).name;
+  }
+  return name;
 }
 
 // Where the search for a key starts.
@@ -52,6 +60,7 @@ struct Catalogue {
 
   // Takes a few nanoseconds. Throws Error, naming the op and dtype, if the build left it out.
   Kernel find(KernelKey key) const;
+  Kernel look_up(KernelKey key) const;  // Null if so.
 };
 
 // The one that HALCAST_ISA names, or else the best that the CPU supports. Throws Error if the

@@ -11,16 +11,17 @@
 namespace halcast {
 
 enum class KernelKind : uint8_t {
-  // One-op programs. Outputs are dense.
-  Map,     // `variant` has bit i set where operand i is uniform; never all of them.
-  Reduce,  // A dense input; one element out for each row.
-  Count,   // One input of any step, whose addresses are the result.
-  Gather,  // A table and int64 offsets, laid out as the GatherForm in `variant` says.
+  // Programs. Outputs are dense.
+  Map,       // `variant` has bit i set where operand i is uniform; never all of them.
+  Reduce,    // A dense input; one element out for each row.
+  Count,     // One input of any step, whose addresses are the result.
+  Gather,    // A table and int64 offsets, laid out as the GatherForm in `variant` says.
+  Compound,  // kCompounds[variant], the only one of these with several ops.
   // Copies from one operand to another that does not overlap it.
   CopyRows,      // Both dense. Columns are bytes, and short rows are fast.
   Fill,          // Uniform to dense. Short rows are fast.
   Deinterleave,  // Column step `variant` (-1, or 2 to kMaxStep) to dense.
-  Interleave,    // `variant` (2 to kMaxStep) columns of any stride, with a row stride of one
+  Interleave,    // `variant` (2 to kMaxInterleaved) columns of any stride, with a row stride of one
                  // element, to one contiguous run.
   Transpose,     // A row stride of one element and any column stride, to dense.
   CopyAny,       // Any strides on both sides.
@@ -75,12 +76,20 @@ constexpr KernelKey gather_key(int element_size, GatherForm form) {
   return {KernelKind::Gather, Op::Add, bits, bits, static_cast<int8_t>(form)};
 }
 
+constexpr KernelKey compound_key(size_t index) {
+  return {KernelKind::Compound, Op::Add, DType::Float32, DType::Float32,
+          static_cast<int8_t>(index)};
+}
+
 constexpr KernelKey copy_key(KernelKind kind, int element_size, int variant = 0) {
   const DType bits = unsigned_of_size(kind == KernelKind::CopyRows ? 1 : element_size);
   return {kind, Op::Add, bits, bits, static_cast<int8_t>(variant)};
 }
 
-// Every copy of elements of one size.
+// Past kMaxStep columns, a catalogue may leave interleaving to Transpose.
+inline constexpr int kMaxInterleaved = 7;
+
+// Every copy of elements of one size that a catalogue must have.
 constexpr auto copy_keys(int size) {
   using enum KernelKind;
   std::array<KernelKey, 3 + 2 * kMaxStep> keys{};

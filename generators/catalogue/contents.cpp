@@ -4,6 +4,7 @@
 
 #include "generators/schedule/copies.hpp"
 #include "generators/schedule/program_kernel.hpp"
+#include "runtime/compounds.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast::gen {
@@ -30,6 +31,9 @@ void add_op_keys(const OpInfo& info, DType dtype, DTypeSet dtypes, std::set<Kern
 void add_move_keys(int size, std::set<KernelKey>& keys) {
   for (const GatherForm form : kGatherForms) keys.insert(gather_key(size, form));
   for (const KernelKey key : copy_keys(size)) keys.insert(key);
+  for (int columns = kMaxStep + 1; size >= 4 && columns <= kMaxInterleaved; ++columns) {
+    keys.insert(copy_key(KernelKind::Interleave, size, columns));
+  }
 }
 
 Instruction load_of(uint16_t port, DType dtype) {
@@ -58,10 +62,52 @@ Program gather_program(DType dtype, GatherForm form) {
           {{1, std::nullopt, dtype}}};
 }
 
+// From the last token back, so that an op finds its operands on the stack.
+Program compound_program(const Compound& compound) {
+  constexpr DType kType = DType::Float32;
+  Program program;
+  for (const auto [kind, op] : compound.tokens()) {
+    if (kind < Compound::Kind::Map) {
+      program.inputs.push_back({kType, kind == Compound::Kind::Dense ? kDense : kUniform});
+    }
+  }
+  auto port = static_cast<uint16_t>(program.inputs.size());
+  std::vector<uint16_t> stack;
+  std::optional<Op> reduce;
+  for (size_t at = compound.size; at-- > 0;) {
+    const auto [kind, op] = compound.all[at];
+    if (kind == Compound::Kind::Reduce) {
+      reduce = op;
+      break;
+    }
+    const KernelKey key = map_key(op, kType, kType, 0);
+    Instruction instruction{Kind::Map, op, key.dtype, key.result};
+    if (kind != Compound::Kind::Map) instruction = load_of(--port, kType);
+    for (size_t arg = 0; kind == Compound::Kind::Map && arg < info_of(op).arity; ++arg) {
+      instruction.args[arg] = stack.back();
+      stack.pop_back();
+    }
+    stack.push_back(static_cast<uint16_t>(program.instructions.size()));
+    program.instructions.push_back(instruction);
+  }
+  program.outputs.push_back({stack.back(), reduce, kType});
+  return program;
+}
+
+void add_compound_keys(const std::set<Op>& ops, std::set<KernelKey>& keys) {
+  for (size_t at = 0; at < kCompounds.size(); ++at) {
+    const auto wanted = [&](Compound::Token token) {
+      return token.kind < Compound::Kind::Map || ops.contains(token.op);
+    };
+    if (std::ranges::all_of(kCompounds[at].tokens(), wanted)) keys.insert(compound_key(at));
+  }
+}
+
 Program program_of(KernelKey key) {
   const DType dtype = key.dtype;
   switch (key.kind) {
     case KernelKind::Map: return map_program(key);
+    case KernelKind::Compound: return compound_program(kCompounds.at(key.variant));
     case KernelKind::Reduce: return {{{dtype, kDense}}, {load_of(0, dtype)}, {{0, key.op, dtype}}};
     case KernelKind::Gather: return gather_program(dtype, static_cast<GatherForm>(key.variant));
     default:
@@ -93,6 +139,7 @@ std::set<KernelKey> catalogue_keys(const std::set<Op>& ops, DTypeSet dtypes) {
     // A square, and a division by a power of two, become products.
     if (ops.contains(Op::Pow) || ops.contains(Op::Div)) add(Op::Mul, type.dtype);
   }
+  if (contains(dtypes, DType::Float32)) add_compound_keys(ops, keys);
   // Gathers sum their offsets, and ArgMin and ArgMax choose among positions.
   add(Op::Add, DType::Int64);
   for (const Op op : {Op::Min, Op::Max, Op::Where}) {

@@ -2,7 +2,7 @@
 // is known, so it can be inlined into its readers or stored once. A stored term's region is never
 // older than a reader's and regions run newest first, so there can be no cycle.
 #include <algorithm>
-#include <array>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -19,6 +19,7 @@ using RegionId = int32_t;
 constexpr size_t kMaxRegionNodes = 1024;
 constexpr size_t kMaxInlinedCopies = 8;
 constexpr RegionId kSiblingSearch = 8;
+constexpr RegionId kNoSibling = std::numeric_limits<RegionId>::max();  // None is newer.
 // The most work that is done again rather than stored: little in cache, more beyond it.
 constexpr int32_t kRepeatableWork = 2;
 constexpr int32_t kRepeatableWorkInMemory = 2 * kCostlyWork;
@@ -307,7 +308,8 @@ class Fuser {
         if (is_wide_concat(part) && target.extents.back() % row_of(part) == 0) {
           open.emplace_back(id, std::move(layout));
         } else {
-          request(id, copy_out(id, memory, layout, after));
+          const bool alone = memory_of(id) && target.extents.back() > kWideConcatRow;
+          request(id, copy_out(id, memory, layout, alone ? kNoSibling : after));
         }
         target.offset += target.extents.back();
       }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 #include "runtime/plan/stream.hpp"
@@ -18,6 +19,16 @@ constexpr int64_t kShortRunBytes = 8 * kVectorBytes;
 constexpr int64_t kFewRows = 4;
 constexpr int64_t kManyElements = 256;  // Enough to pay for one more call.
 constexpr int32_t kShuffleWork = 3;
+constexpr int64_t kLibraryRowBytes = 16 * 1024;
+
+// The C library knows where a CPU's string moves beat vectors, as they need not read the target.
+int copy_long_rows(const Operand* operands, int64_t rows, int64_t bytes, Fault* /*fault*/) {
+  const auto row_of = [&](int operand, int64_t row) {
+    return reinterpret_cast<void*>(operands[operand].address + row * operands[operand].row_stride);
+  };
+  for (int64_t row = 0; row < rows; ++row) std::memcpy(row_of(1, row), row_of(0, row), bytes);
+  return 0;
+}
 
 // In bytes. Arithmetic on 16-bit floats is done in float32.
 int element_work(const KernelKey& key) {
@@ -275,7 +286,9 @@ void TileWriter::copy_once(const Place& from, const Place& to, Axes axes) {
     if (dims.size() == 1 || row.loop >= 0 || (bytes != 2 && bytes != 4 && bytes != 8)) {
       dims.back() = {{bytes, row.loop}, {1, 1}};
       if (bytes < kShortRunBytes) lengthen_rows(dims);
-      return emit(KernelKind::CopyRows);
+      if (bytes < kLibraryRowBytes) return emit(KernelKind::CopyRows);
+      return append({.key = copy_key(KernelKind::CopyRows, 1), .kernel = copy_long_rows}, places,
+                    std::move(dims));
     }
     size = static_cast<int>(bytes);  // A row this short is one wider element.
     dims.pop_back();
@@ -283,8 +296,10 @@ void TileWriter::copy_once(const Place& from, const Place& to, Axes axes) {
   const Extent row = dims.back().extent;
   const bool has_rows = dims.size() > 1;
   if (target(1) == size) {
-    if (has_rows && row.loop < 0 && row.unit <= kMaxStep && source(2) == size &&
-        target(2) == row.unit * size) {
+    if (has_rows && row.loop < 0 && row.unit <= kMaxInterleaved && source(2) == size &&
+        target(2) == row.unit * size &&
+        catalogue_.look_up(copy_key(KernelKind::Interleave, size, static_cast<int>(row.unit))) !=
+            nullptr) {
       return emit(KernelKind::Interleave, row.unit);
     }
     if (source(1) == 0) return emit(KernelKind::Fill);

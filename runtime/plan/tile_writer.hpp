@@ -49,6 +49,8 @@ class TileWriter {
  public:
   TileWriter(const Space& space, const Dims& tile, const Catalogue& catalogue, Nest& nest);
 
+  const Catalogue& catalogue() const { return catalogue_; }
+
   // An axis that exists only within the tile.
   AxisId add_axis(int64_t extent);
   int64_t extent(AxisId axis) const { return axes_[axis].block; }

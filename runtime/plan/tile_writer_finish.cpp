@@ -83,7 +83,9 @@ void TileWriter::bind_loops(const AxisList& loops) {
 
 // A buffer that dies in this call and is read exactly as the output is written.
 std::optional<int32_t> TileWriter::overwritable_input(int32_t call) const {
-  if (infos_[call].kind != KernelKind::Map) return std::nullopt;
+  if (const KernelKind kind = infos_[call].kind;
+      kind != KernelKind::Map && kind != KernelKind::Compound)
+    return std::nullopt;
   const int32_t first = nest_.calls[call].first_operand;
   const int32_t output = nest_.calls[call].first_output;
   for (int32_t input = first; input < output; ++input) {

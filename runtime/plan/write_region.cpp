@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "runtime/plan/tile_compounds.hpp"
 #include "runtime/plan/tile_ops.hpp"
 #include "runtime/plan/tile_program.hpp"
 
@@ -42,7 +43,10 @@ class RegionWriter {
     const auto count = static_cast<NodeId>(region_.nodes.size());
     for (NodeId id = 0; id < count; ++id) pass_wishes_down(id);
     if (compiler == nullptr) {
-      for (NodeId id = count; id-- > 0;) write(id);
+      CompoundWriter compounds(builder_, region_, writer_);
+      for (NodeId id = count; id-- > 0;) {
+        if (!compounds.write(id, places_)) write(id);
+      }
       return;
     }
     for (const Bundle& bundle : bundles_of(builder_, region_, writer_)) {
