@@ -66,7 +66,7 @@ Call gather_call(KernelKey key) {
 // Such as add_multiply/float32/vsv/33, the last being its place in kCompounds.
 Call compound_call(KernelKey key) {
   Call call{text_of(name_of(key), "/", key.dtype, "/")};
-  for (const auto [kind, op] : kCompounds.at(key.variant).tokens()) {
+  for (const auto [kind, op, dtype] : kCompounds.at(key.variant).tokens()) {
     if (kind >= Compound::Kind::Map) continue;
     const bool uniform = kind == Compound::Kind::Uniform;
     call.name += uniform ? 's' : 'v';

@@ -30,10 +30,10 @@ inline std::string name_of(KernelKey key) {
   std::string name = kKinds[static_cast<size_t>(key.kind)];
   if (key.kind <= KernelKind::Reduce) name += info_of(key.op).name;
   if (key.kind != KernelKind::Compound) return name;
-  for (const auto [kind, op] : kCompounds[key.variant].tokens()) {
+  for (const auto [kind, op, dtype] : kCompounds[key.variant].tokens()) {
     if (kind < Compound::Kind::Map) continue;
     if (!name.empty()) name += '_';
-    name += kind == Compound::Kind::Reduce ? "sum" : info_of(op).name;
+    name.append(kind == Compound::Kind::Reduce ? "reduce_" : "").append(info_of(op).name);
   }
   return name;
 }

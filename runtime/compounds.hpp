@@ -19,15 +19,16 @@ struct Compound {
   struct Token {
     Kind kind = Kind::Dense;
     Op op = Op::Add;
+    DType dtype = DType::Float32;  // The T of the op's signature.
   };
 
-  std::array<Token, 9> all = {};
+  std::array<Token, 10> all = {};
   uint8_t size = 0;
 
   constexpr std::span<const Token> tokens() const { return {all.data(), size}; }
 
-  // Words are the names of ops, "sum" of a row, "v" for a dense input, "s" for a uniform one, and
-  // "_" for `inner`.
+  // Words are the names of ops, "sum" for that of a row, "first" for the least of its int32
+  // positions, "v" for a dense input, "s" for a uniform one, and "_" for `inner`.
   constexpr void append(std::string_view text, std::string_view inner = {}) {
     while (!text.empty()) {
       const std::string_view word = text.substr(0, text.find_first_of("(), "));
@@ -38,8 +39,12 @@ struct Compound {
         all.at(size++) = {word == "v" ? Kind::Dense : Kind::Uniform};
       } else if (word == "sum") {
         all.at(size++) = {Kind::Reduce, Op::Add};
+      } else if (word == "first") {
+        all.at(size++) = {Kind::Reduce, Op::Min, DType::Int32};
       } else if (!word.empty()) {
-        all.at(size++) = {Kind::Map, std::ranges::find(kOps, word, &OpInfo::name)->op};
+        const OpInfo& info = *std::ranges::find(kOps, word, &OpInfo::name);
+        const bool is_logical = !contains(info.dtypes, DType::Float32);
+        all.at(size++) = {Kind::Map, info.op, is_logical ? DType::Bool : DType::Float32};
       }
     }
   }
@@ -67,6 +72,9 @@ inline constexpr auto kCompounds = [] {
       "where(isnan(v), s, v)",
       "where(less(v, s), multiply(v, s), v)",
       "where(less(v, s), v, v)",
+      "where(bitwise_or(equal(v, s), isnan(v)), v, s)",
+      "where(bitwise_or(equal(v, v), isnan(v)), s, s)",
+      "first(where(bitwise_or(equal(v, s), isnan(v)), v, s))",
       "sum(exp(subtract(v, s)))",
       "sum(multiply(v, v))",
   });

@@ -66,7 +66,7 @@ Program gather_program(DType dtype, GatherForm form) {
 Program compound_program(const Compound& compound) {
   constexpr DType kType = DType::Float32;
   Program program;
-  for (const auto [kind, op] : compound.tokens()) {
+  for (const auto [kind, op, dtype] : compound.tokens()) {
     if (kind < Compound::Kind::Map) {
       program.inputs.push_back({kType, kind == Compound::Kind::Dense ? kDense : kUniform});
     }
@@ -75,12 +75,12 @@ Program compound_program(const Compound& compound) {
   std::vector<uint16_t> stack;
   std::optional<Op> reduce;
   for (size_t at = compound.size; at-- > 0;) {
-    const auto [kind, op] = compound.all[at];
+    const auto [kind, op, dtype] = compound.all[at];
     if (kind == Compound::Kind::Reduce) {
       reduce = op;
       break;
     }
-    const KernelKey key = map_key(op, kType, kType, 0);
+    const KernelKey key = map_key(op, dtype, dtype, 0);
     Instruction instruction{Kind::Map, op, key.dtype, key.result};
     if (kind != Compound::Kind::Map) instruction = load_of(--port, kType);
     for (size_t arg = 0; kind == Compound::Kind::Map && arg < info_of(op).arity; ++arg) {
@@ -90,7 +90,7 @@ Program compound_program(const Compound& compound) {
     stack.push_back(static_cast<uint16_t>(program.instructions.size()));
     program.instructions.push_back(instruction);
   }
-  program.outputs.push_back({stack.back(), reduce, kType});
+  program.outputs.push_back({stack.back(), reduce, compound.all[0].dtype});
   return program;
 }
 

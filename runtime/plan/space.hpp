@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "halcast/tensor.hpp"
 #include "runtime/plan/term.hpp"
@@ -67,6 +68,8 @@ class Space {
   // A whole axis that is not a root axis, placed before order()[position]. Fails past 64 axes.
   std::optional<AxisId> add_axis(int64_t extent, size_t position);
   void make_whole(AxisMask axes) { whole_ |= axes; }
+  // Once identity() is needed no more: makes tiles hold the last two axes the other way round.
+  void swap_innermost() { std::swap(order_.back(), order_[order_.size() - 2]); }
   void forbid_split(AxisId axis) { unsplittable_ |= bit_of(axis); }
 
  private:

@@ -13,6 +13,11 @@ constexpr int kSize = size_of(DType::Float32);
 
 bool is_leaf(Compound::Token token) { return token.kind < Compound::Kind::Map; }
 
+// Where only moves bits.
+bool same_type(const Term& term, Compound::Token token) {
+  return term.op == Op::Where ? size_of(term.op_dtype) == kSize : term.op_dtype == token.dtype;
+}
+
 }  // namespace
 
 // A compound's tokens so far, with the node that each stands for.
@@ -47,7 +52,7 @@ bool CompoundWriter::match(NodeId id, Match& state) const {
            (token.kind == Compound::Kind::Uniform);
   }
   const Term& term = builder_.term(current.term);
-  if (term.op != token.op || term.op_dtype != DType::Float32 ||
+  if (term.op != token.op || !same_type(term, token) ||
       (current.kind == Kind::Reduce) != (token.kind == Compound::Kind::Reduce) ||
       (state.count > 1 && !may_join(id, state.axes))) {
     return false;

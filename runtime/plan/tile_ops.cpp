@@ -210,6 +210,12 @@ Place write_reduce(TileWriter& writer, const Term& term, const Place& operand, A
   Place x = writer.flat_stride(operand, reduced)
                 ? operand
                 : writer.dense(operand, joined({axes, reduced}), reduced);
+  // Rows that the tile holds transposed are packed as the operand's other readers pack them.
+  if (const AxisList all = writer.axes_of(x.bytes);
+      reduced.size() == 1 && x.bytes.stride(reduced[0]) == x.size && all.size() > 1 &&
+      all[all.size() - 2] == reduced[0] && writer.extent(reduced[0]) < kReduceLanes) {
+    x = writer.dense(x, all, writer.columns_of(all, x.size));
+  }
   const AxisId along = writer.add_axis(term.length);
   return reduce_along(writer, term, x.with_axis(along, reduced.back()), axes, along, wish);
 }

@@ -16,6 +16,7 @@ constexpr int64_t kVectorBytes = 64;
 constexpr int64_t kLongRowBytes = 2 * kVectorBytes;
 constexpr int64_t kStreamedRowBytes = 4 * kLineBytes;
 constexpr int64_t kShortRunBytes = 8 * kVectorBytes;
+constexpr size_t kMaxPackings = 4;  // Each may stay in L1 for the whole tile.
 constexpr int64_t kFewRows = 4;
 constexpr int64_t kManyElements = 256;  // Enough to pay for one more call.
 constexpr int32_t kShuffleWork = 3;
@@ -106,8 +107,14 @@ Place TileWriter::dense(const Place& place, Axes axes, Axes columns) {
     if (place.bytes.stride(axis) != 0) kept.push_back(axis);
   }
   kept.append(columns);
+  for (const Packing& known : packings_) {
+    if (known.from == place && known.axes == kept) return known.to;
+  }
   Place packed = scratch(kept, place.size);
   copy(place, packed, kept);
+  if (place.base.kind != Base::Kind::Scratch && packings_.size() < kMaxPackings) {
+    packings_.push_back({place, kept, packed});
+  }
   return packed;
 }
 

@@ -101,6 +101,12 @@ class TileWriter {
     AxisMask depends;  // The loops that change its results.
     int64_t work;
   };
+  // A copy that `dense` has made of memory which the tile does not change.
+  struct Packing {
+    Place from;
+    AxisList axes;
+    Place to;
+  };
   struct Buffer {
     int64_t bytes;
     AxisMask depends = 0;
@@ -127,6 +133,7 @@ class TileWriter {
   SmallVector<Axis, 12> axes_;
   AxisMask looped_ = 0;
   SmallVector<Buffer, 8> buffers_;
+  SmallVector<Packing, 2> packings_;
   SmallVector<Access, 24> accesses_;  // For each of the nest's operands.
   SmallVector<CallInfo, 8> infos_;    // For each of its calls.
   int64_t work_ = 0;                  // Of a tile, in bytes through a cheap op.

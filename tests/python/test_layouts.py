@@ -85,3 +85,17 @@ def test_longer_compounds(body, same):
     feed = {"a": real(70, 101), "b": real(101, 70).T, "s": real(70, 1)}
     feed["a"][::3, ::5] = np.nan
     np.testing.assert_array_equal(run(body, **feed), same(**feed))
+
+
+@pytest.mark.parametrize("shape", [(700, n) for n in (2, 3, 5, 8, 15, 16, 100)] + [(3, 9001)])
+def test_rows_of_any_length_find_their_first_maximum(shape):
+    x = np.round(real(*shape))
+    x[::3, 1::7] = np.nan
+    np.testing.assert_array_equal(run("y = ArgMax<axis = 1>(x)", x=x)[:, 0], x.argmax(1))
+    np.testing.assert_array_equal(run("y = ArgMax<axis = 0>(x)", x=x)[0], x.argmax(0))
+
+
+@pytest.mark.parametrize("width", [2, 3, 7, 10, 15])
+def test_short_rows_give_the_same_bits_alone_and_together(width):
+    x = real(1001, width)
+    np.testing.assert_array_equal(run("y = Softmax(x)", x=x)[-2:], run("y = Softmax(x)", x=x[-2:]))
