@@ -50,9 +50,11 @@ Array Builder::add(Term term, Dims shape) {
   term.work = term.kind == TermKind::Reduce ? kMaxWork : own_work(term);
   term.fed = term.kind == TermKind::Input;
   term.reduced = term.kind == TermKind::Reduce;
+  term.source = term.args.empty() || term.kind == TermKind::Gather ? term.size : 0;
   for (const TermId id : term.args) {
     const Term& arg = terms_[id];
     term.fed |= arg.fed;
+    term.source = std::max(term.source, arg.size < 0 ? term.size : arg.source);
     if (broadcasts) continue;  // What lies beneath is smaller, and computed apart.
     term.work = std::min(term.work + arg.work, kMaxWork);
     term.reduced |= arg.reduced;

@@ -23,6 +23,8 @@ constexpr int64_t kMaxBroadcastTile = 2048;
 // Storing a larger term adds to a run's peak memory, which is worth tiles that overflow L1.
 constexpr int64_t kMaxCachedBroadcast = 1 << 20;
 
+constexpr int64_t kFarSmaller = 16;
+
 // Keeps `axes` whole in every tile, if the smallest useful tile then has at most `limit` elements.
 bool keep_whole(Region& region, AxisMask axes, int64_t limit) {
   Space& space = region.space;
@@ -44,7 +46,8 @@ bool keep_whole(Region& region, AxisMask axes, int64_t limit) {
 bool computed_once(const Term& term, Region& region, const Access& access) {
   const AxisMask repeats = repeating_axes(region.space, access);
   if (repeats == 0) return true;
-  if (term.reduced) return keep_whole(region, repeats, kMaxWholeElements);
+  // A reduction of what the region reads anyway saves a pass by staying in it.
+  if (term.reduced && term.source > region.size / kFarSmaller) return keep_whole(region, repeats, kMaxWholeElements);
   const int64_t limit = term.size > kMaxCachedBroadcast ? kMaxWholeElements : kMaxBroadcastTile;
   return term.size > kMaxStoredBroadcast && region.space.volume(repeats) <= kMaxInlinedRepeat &&
          keep_whole(region, repeats, limit);
@@ -69,12 +72,16 @@ std::optional<Access> free_run(const Space& space, AxisMask used, int64_t length
   return std::nullopt;
 }
 
-// Counts 0..length-1 on a new axis, placed among the others as it lies in the operand.
+// Counts 0..length-1 on a new axis, placed among the others as it lies in the operand. A short
+// one goes outermost if the operand is made by broadcasts, as a table of distances is: its small
+// sources are then split into planes, and not it.
 std::optional<Access> new_run(Space& space, const Access& operand, const Term& term) {
   const auto inside = std::ranges::find_if(space.order(), [&](AxisId axis) {
     return operand.stride(axis) != 0 && std::abs(operand.stride(axis)) < term.inner;
   });
-  const std::optional<AxisId> axis = space.add_axis(term.length, inside - space.order().begin());
+  const bool planar = term.length <= kReduceLanes && term.source <= term.size / kFarSmaller;
+  const std::optional<AxisId> axis =
+      space.add_axis(term.length, planar ? 0 : inside - space.order().begin());
   if (!axis) return std::nullopt;
   Access position;
   position.set_stride(*axis, 1);

@@ -46,6 +46,7 @@ struct Term {
 
   // Filled in by the Builder.
   int64_t row = 1;  // The last extent of the shape that it was made under.
+  int64_t source = 0;  // The most elements that it takes from any one input or constant.
   int32_t label = -1;
   int32_t work = 0;      // Rough cost of computing one element from memory; see kCostlyWork.
   bool fed = false;      // It depends on an Input's elements.

@@ -43,6 +43,7 @@ Run shortest_run(const Builder& builder, const Region& region, const Dims& tile)
   for (const RegionNode& node : region.nodes) {
     if (node.kind != Kind::Load && node.kind != Kind::Store) continue;
     if ((space.root() & ~space.whole() & ~node.access.axes()) != 0) continue;
+    if (space.volume(space.root() & ~node.access.axes()) > kShortRunBytes) continue;
     const Run run = run_of(space, node.access, size_of(builder.term(node.term).dtype), tile);
     if (run.bytes < shortest.bytes) shortest = run;
   }
