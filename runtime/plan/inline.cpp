@@ -47,7 +47,8 @@ bool computed_once(const Term& term, Region& region, const Access& access) {
   const AxisMask repeats = repeating_axes(region.space, access);
   if (repeats == 0) return true;
   // A reduction of what the region reads anyway saves a pass by staying in it.
-  if (term.reduced && term.source > region.size / kFarSmaller) return keep_whole(region, repeats, kMaxWholeElements);
+  if (term.reduced && term.source > region.size / kFarSmaller)
+    return keep_whole(region, repeats, kMaxWholeElements);
   const int64_t limit = term.size > kMaxCachedBroadcast ? kMaxWholeElements : kMaxBroadcastTile;
   return term.size > kMaxStoredBroadcast && region.space.volume(repeats) <= kMaxInlinedRepeat &&
          keep_whole(region, repeats, limit);
@@ -99,6 +100,8 @@ std::optional<Inlined> inline_reduce(const Term& term, Region& region, const Acc
   const AxisMask added = (operand->axes() | (position ? position->axes() : 0)) & ~space.root();
   const int64_t depth = space.volume(added) * (position ? 1 : term.length);
   if (space.volume(space.whole() & space.root()) > kMaxWholeElements / depth) return std::nullopt;
+  // The blocks of a long column make better tiles than its strips.
+  if (term.inner >= kReduceLanes && depth > kReduceBlock) return std::nullopt;
   if (!position) position = new_run(space, *operand, term);
   if (!position) return std::nullopt;
   region.depth = std::max(region.depth, depth);

@@ -27,6 +27,7 @@ constexpr int64_t kManyTiles = 32;
 // a lone call's burst shares them with its streamed stores. Tiles shrink until they do, and until
 // the prefetched lines leave room in L1 for the scratch.
 constexpr int64_t kBurstLines = 32;
+constexpr int64_t kLoneBurstLines = 24;
 constexpr int64_t kMaxTileLines = 128;
 constexpr int64_t kMinTileBytes = 1024;
 constexpr int64_t kMaxScratchBytes = 32 * 1024;
@@ -76,13 +77,14 @@ void schedule(const Builder& builder, const Region& region, const PlanOptions& o
   const bool lone = calls == 1;
   if (traffic.loaded + traffic.stored >= kBeyondCacheBytes &&
       (!lone || traffic.work <= kStoreWork * traffic.stored)) {
-    const int64_t most_lines = lone ? kBurstLines / 2 : kBurstLines * calls;
+    const int64_t most_lines = lone ? kLoneBurstLines : kBurstLines * calls;
+    const int64_t least = lone ? kMinTileBytes / 2 : kMinTileBytes;
     int64_t budget = kTileBytes;
     write(budget, true);
     if (nest.scratch_bytes > kMaxScratchBytes || std::ssize(nest.prefetches) > kMaxTileLines) {
       write(budget /= 2, true);
     }
-    while (budget > kMinTileBytes && std::ssize(nest.prefetches) > most_lines) {
+    while (budget > least && std::ssize(nest.prefetches) > most_lines) {
       write(budget /= 2, true);
     }
     if (!lone || nest.streams) return;

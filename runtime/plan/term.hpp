@@ -45,7 +45,7 @@ struct Term {
   int64_t inner = 1;
 
   // Filled in by the Builder.
-  int64_t row = 1;  // The last extent of the shape that it was made under.
+  int64_t row = 1;     // The last extent of the shape that it was made under.
   int64_t source = 0;  // The most elements that it takes from any one input or constant.
   int32_t label = -1;
   int32_t work = 0;      // Rough cost of computing one element from memory; see kCostlyWork.

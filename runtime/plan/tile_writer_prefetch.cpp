@@ -12,6 +12,7 @@ namespace halcast {
 namespace {
 
 constexpr int64_t kBytesAhead = 8 * 1024;
+constexpr int64_t kLongLoop = 8;
 constexpr size_t kMaxLinesPerOperand = 1024;
 constexpr int64_t kMaxTableBytes = 16 * 1024;
 
@@ -52,7 +53,13 @@ std::vector<int64_t> TileWriter::lines_of(const Access& bytes) const {
 }
 
 void TileWriter::plan_prefetches(int64_t tile_bytes) {
-  const int64_t tiles_ahead = (kBytesAhead + tile_bytes - 1) / tile_bytes;
+  // Past the end of a short loop lies the wrong tile, so the loop around it leads instead.
+  size_t loop = nest_.loops.size() - 1;
+  int64_t trips_ahead = (kBytesAhead + tile_bytes - 1) / tile_bytes;
+  if (const int64_t trips = nest_.loops[loop].trips; loop > 0 && trips < kLongLoop * trips_ahead) {
+    --loop;
+    trips_ahead = (trips_ahead + trips - 1) / trips;
+  }
   // Operands that move together through the same memory share their lines.
   std::vector<std::pair<int32_t, int64_t>> lines;
   std::vector<bool> streamed(nest_.operands.size());
@@ -63,18 +70,18 @@ void TileWriter::plan_prefetches(int64_t tile_bytes) {
     table[call.first_operand] = infos_[at].kind == KernelKind::Gather;
   }
   for (const Cursor& cursor : nest_.cursors) {
-    if (cursor.advances.back() == 0 || streamed[cursor.operand]) continue;
+    if (cursor.advances[loop] == 0 || streamed[cursor.operand]) continue;
     const Cursor& leader = *std::ranges::find_if(nest_.cursors, [&](const Cursor& other) {
       return nest_.bases[other.operand] == nest_.bases[cursor.operand] &&
              other.advances == cursor.advances;
     });
     const int64_t lead = accesses_[cursor.operand].offset - accesses_[leader.operand].offset;
     // A gather may pick any element of the stretch that its table moves by.
-    const int64_t stretch = cursor.advances.back();
+    const int64_t stretch = cursor.advances[loop];
     const bool all = table[cursor.operand] && stretch > 0 && stretch <= kMaxTableBytes;
     for (const int64_t line : all ? lines_up_to(stretch) : lines_of(accesses_[cursor.operand])) {
       lines.emplace_back(leader.operand, (lead + line) / kLineBytes * kLineBytes +
-                                             cursor.advances.back() * tiles_ahead);
+                                             cursor.advances[loop] * trips_ahead);
     }
   }
   std::ranges::sort(lines);

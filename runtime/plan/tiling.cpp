@@ -90,6 +90,8 @@ Dims choose_tile(const Builder& builder, const Region& region, int64_t budget) {
   for (AxisId axis = 0; axis < space.axis_count(); ++axis) {
     if ((space.whole() & bit_of(axis)) == 0) tile[axis] = 1;
   }
+  // Down a long column, each run comes from memory on its own.
+  const int64_t short_run = kShortRunBytes * (region.depth > kShortRunBytes ? 4 : 1);
   for (;;) {
     const Run run = shortest_run(builder, region, tile);
     if (run.next < 0) return tile;
@@ -97,7 +99,7 @@ Dims choose_tile(const Builder& builder, const Region& region, int64_t budget) {
     const int64_t extent = space.extent(run.next);
     const bool nearly_all = extent < 3 * before;  // Better than leaving a sliver.
     tile[run.next] = nearly_all ? extent : 2 * before;
-    const int64_t limit = run.bytes < kShortRunBytes ? kMaxTileBytes : budget + budget / 2;
+    const int64_t limit = run.bytes < short_run ? kMaxTileBytes : budget + budget / 2;
     if (largest_value(footprints, tile) > limit) {
       tile[run.next] = before;
       return tile;
