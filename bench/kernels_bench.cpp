@@ -102,6 +102,7 @@ Call call_for(KernelKey key) {
               kSquareSide,
               kSquareSide};
     case CopyAny: return {name("copy_any"), {{type, 0, 2}, {type, 0, 2}}};
+    case Compiled: break;
   }
   fail(ErrorKind::Unsupported, "a kind of kernel has no benchmark");
 }

@@ -20,7 +20,7 @@ constexpr size_t kMaxPackings = 4;  // Each may stay in L1 for the whole tile.
 constexpr int64_t kFewRows = 4;
 constexpr int64_t kManyElements = 256;  // Enough to pay for one more call.
 constexpr int32_t kShuffleWork = 3;
-constexpr int64_t kLibraryRowBytes = 16 * 1024;
+constexpr int64_t kLibraryRowBytes = 5 * 1024;
 
 // The C library knows where a CPU's string moves beat vectors, as they need not read the target.
 int copy_long_rows(const Operand* operands, int64_t rows, int64_t bytes, Fault* /*fault*/) {
@@ -293,7 +293,9 @@ void TileWriter::copy_once(const Place& from, const Place& to, Axes axes) {
     if (dims.size() == 1 || row.loop >= 0 || (bytes != 2 && bytes != 4 && bytes != 8)) {
       dims.back() = {{bytes, row.loop}, {1, 1}};
       if (bytes < kShortRunBytes) lengthen_rows(dims);
-      if (bytes < kLibraryRowBytes) return emit(KernelKind::CopyRows);
+      const bool in_l1 =
+          from.base.kind == Base::Kind::Scratch || to.base.kind == Base::Kind::Scratch;
+      if (bytes < kLibraryRowBytes || in_l1) return emit(KernelKind::CopyRows);
       return append({.key = copy_key(KernelKind::CopyRows, 1), .kernel = copy_long_rows}, places,
                     std::move(dims));
     }
