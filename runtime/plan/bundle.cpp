@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "runtime/plan/tile_ops.hpp"
+
 namespace halcast {
 namespace {
 
@@ -46,24 +48,9 @@ class Bundler {
 
   const RegionNode& node(NodeId id) const { return region_.nodes[id]; }
 
-  // The axis that a kernel's rows would run along, if they would be along one alone.
-  std::optional<AxisId> row_axis(NodeId id) const {
-    const AxisList axes = writer_.axes_of(node(id).access);
-    const Axes columns = writer_.columns_of(axes, size_of(builder_.term(node(id).term).dtype));
-    return columns.size() == 1 ? std::optional(columns[0]) : std::nullopt;
-  }
-
-  bool reduces_rows(const RegionNode& reduce) const {
-    const std::optional<AxisId> along = row_axis(reduce.args[0]);
-    const int64_t length = builder_.term(reduce.term).length;
-    return along && length > kMaxStep && length <= kReduceBlock &&
-           reduce.positions[0].axes() == bit_of(*along) &&
-           node(reduce.args[0]).access.axes() == (reduce.access.axes() | bit_of(*along));
-  }
-
   // A gather of single elements goes lane by lane, and would hold up the vectors around it.
   bool gathers_rows(NodeId id) const {
-    const std::optional<AxisId> along = row_axis(id);
+    const std::optional<AxisId> along = row_axis(writer_, builder_, node(id));
     return along && node(node(id).args[0]).access.stride(*along) == 1 &&
            node(node(id).args[1]).access.stride(*along) == 0;
   }
@@ -73,7 +60,8 @@ class Bundler {
     if (node(id).access.axes() == 0 && node(id).kind != Kind::Reduce) return std::nullopt;
     if (node(id).kind == Kind::Map || (node(id).kind == Kind::Gather && gathers_rows(id)))
       return id;
-    if (node(id).kind == Kind::Reduce && reduces_rows(node(id))) return node(id).args[0];
+    if (node(id).kind == Kind::Reduce && reduces_rows(writer_, builder_, region_, node(id)))
+      return node(id).args[0];
     return std::nullopt;
   }
 

@@ -324,27 +324,6 @@ class Fuser {
   SmallVector<std::pair<TermId, int32_t>, 16> queue_;  // A heap: the latest term first.
 };
 
-// Reducing short rows one by one wastes most of each vector. Where that would happen more than
-// once, or the results are spread along the rows again, it is cheaper to transpose the tile.
-void turn_short_rows(const Builder& builder, Region& region) {
-  const Space& space = region.space;
-  const AxisList& order = space.order();
-  if (order.size() < 2 || space.extent(order.back()) >= kReduceLanes) return;
-  const AxisMask row = bit_of(order.back());
-  const AxisId before = order[order.size() - 2];
-  if ((space.whole() & bit_of(before)) != 0 || space.extent(before) < kReduceLanes) return;
-  const int passes = (space.root() & row) != 0 ? 1 : 0;
-  int reductions = 0;
-  for (const RegionNode& node : region.nodes) {
-    if (node.kind == Kind::Concat) return;
-    if (node.kind == Kind::Reduce && node.positions[0].axes() == row &&
-        size_of(builder.term(node.term).dtype) >= 4) {
-      ++reductions;
-    }
-  }
-  if (reductions > 0 && passes + reductions > 1) region.space.swap_innermost();
-}
-
 }  // namespace
 
 Regions fuse(const Builder& builder, std::span<const PlanOutput> outputs, bool enabled) {
@@ -355,7 +334,6 @@ Regions fuse(const Builder& builder, std::span<const PlanOutput> outputs, bool e
       region.space.update(node.access);
       for (Access& position : node.positions) region.space.update(position);
     }
-    turn_short_rows(builder, region);
   }
   return regions;
 }

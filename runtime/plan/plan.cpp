@@ -5,6 +5,7 @@
 #include "runtime/plan/free_list.hpp"
 #include "runtime/plan/region.hpp"
 #include "runtime/plan/schedule.hpp"
+#include "runtime/plan/tiling.hpp"
 
 namespace halcast {
 namespace {
@@ -61,6 +62,7 @@ Plan make_plan(const Builder& builder, std::span<const PlanOutput> outputs,
   plan.nests.reserve(regions.list.size());
   for (size_t at = regions.list.size(); at-- > 0;) {
     Nest& nest = plan.nests.emplace_back();
+    turn_short_rows(builder, regions.list[at]);
     schedule(builder, regions.list[at], options, nest);
     place_constants(builder, plan, nest);
   }

@@ -76,12 +76,7 @@ void CompoundWriter::cover(NodeId id) {
   const AxisList axes = writer_.axes_of(access);
   for (const AxisId axis : writer_.columns_of(axes, kSize)) state.columns |= bit_of(axis);
   const Term& term = builder_.term(root.term);
-  if (reduces &&
-      (term.length <= kMaxStep || term.length > kReduceBlock || axes.empty() ||
-       state.columns != bit_of(axes.back()) || root.positions[0].axes() != state.columns ||
-       state.axes != (root.access.axes() | state.columns))) {
-    return;
-  }
+  if (reduces && !reduces_rows(writer_, builder_, region_, root)) return;
   for (size_t at = 0; at < kCompounds.size(); ++at) {
     state.compound = &kCompounds[at];
     state.count = 0;

@@ -172,6 +172,23 @@ Place output_place(TileWriter& writer, const Wish& wish, Axes axes, Axes columns
   return wish && writer.flat_stride(*wish, columns) == size ? *wish : writer.scratch(axes, size);
 }
 
+std::optional<AxisId> row_axis(const TileWriter& writer, const Builder& builder,
+                               const RegionNode& node) {
+  const AxisList axes = writer.axes_of(node.access);
+  const Axes columns = writer.columns_of(axes, size_of(builder.term(node.term).dtype));
+  return columns.size() == 1 ? std::optional(columns[0]) : std::nullopt;
+}
+
+bool reduces_rows(const TileWriter& writer, const Builder& builder, const Region& region,
+                  const RegionNode& reduce) {
+  const RegionNode& operand = region.nodes[reduce.args[0]];
+  const std::optional<AxisId> along = row_axis(writer, builder, operand);
+  const int64_t length = builder.term(reduce.term).length;
+  return along && length > kMaxStep && length <= kReduceBlock &&
+         reduce.positions[0].axes() == bit_of(*along) &&
+         operand.access.axes() == (reduce.access.axes() | bit_of(*along));
+}
+
 Place write_count(TileWriter& writer, const Access& access, Axes axes, const Wish& wish) {
   Place result = output_place(writer, wish, axes, last_of(axes), size_of(DType::Int64));
   writer.call({count_key()}, {Place{{}, access, 1}, result}, axes);

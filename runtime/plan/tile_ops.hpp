@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "runtime/plan/term.hpp"
+#include "runtime/plan/region.hpp"
 #include "runtime/plan/tile_writer.hpp"
 
 namespace halcast {
@@ -13,6 +13,13 @@ using Wish = std::optional<Place>;
 
 // `wish` if it is dense along `columns`, so that a kernel can write there, or else new scratch.
 Place output_place(TileWriter& writer, const Wish& wish, Axes axes, Axes columns, int size);
+
+// The axis that a kernel's rows would run along to compute a node, if it is one alone.
+std::optional<AxisId> row_axis(const TileWriter& writer, const Builder& builder,
+                               const RegionNode& node);
+// Whether the kernel that computes a Reduce's operand can reduce its rows as they go by.
+bool reduces_rows(const TileWriter& writer, const Builder& builder, const Region& region,
+                  const RegionNode& reduce);
 
 // Each of these returns where its result is.
 Place write_count(TileWriter& writer, const Access& access, Axes axes, const Wish& wish);

@@ -15,6 +15,10 @@ namespace halcast {
 
 using Axes = std::span<const AxisId>;  // Outermost first.
 
+inline constexpr int64_t kVectorBytes = 64;
+inline constexpr int64_t kLongRowBytes = 2 * kVectorBytes;  // Enough to pay for a row's loop.
+inline constexpr int64_t kFewRows = 4;                      // Too few to pay for a call.
+
 // Where a value's elements are. The index of a scratch Base names a buffer.
 struct Place {
   Base base;

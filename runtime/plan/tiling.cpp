@@ -80,6 +80,25 @@ int64_t largest_value(const Footprints& footprints, const Dims& tile) {
 
 }  // namespace
 
+void turn_short_rows(const Builder& builder, Region& region) {
+  const Space& space = region.space;
+  const AxisList& order = space.order();
+  if (order.size() < 2 || space.extent(order.back()) >= kReduceLanes) return;
+  const AxisMask row = bit_of(order.back());
+  const AxisId before = order[order.size() - 2];
+  if ((space.whole() & bit_of(before)) != 0 || space.extent(before) < kReduceLanes) return;
+  const int passes = (space.root() & row) != 0 ? 1 : 0;
+  int reductions = 0;
+  for (const RegionNode& node : region.nodes) {
+    if (node.kind == Kind::Concat) return;
+    if (node.kind == Kind::Reduce && node.positions[0].axes() == row &&
+        size_of(builder.term(node.term).dtype) >= 4) {
+      ++reductions;
+    }
+  }
+  if (reductions > 0 && passes + reductions > 1) region.space.swap_innermost();
+}
+
 Dims choose_tile(const Builder& builder, const Region& region, int64_t budget) {
   const Space& space = region.space;
   const Footprints footprints = footprints_of(builder, region);
