@@ -13,8 +13,9 @@ using Kind = RegionNode::Kind;
 
 // Data of this size cannot be counted on to stay in the last cache.
 constexpr double kBeyondCacheBytes = 16 << 20;
-// A store to memory takes as long as this many cheap ops in L1.
-constexpr double kStoreWork = 5;
+// A trip to or from memory takes as long as this many cheap ops in L1.
+constexpr double kMemoryWork = 4;
+constexpr int kHalfWork = 4;  // An op on 16-bit floats converts them there and back.
 
 // Bytes of one value in a tile. A few such values fit L1.
 constexpr int64_t kTileBytes = 8 * 1024;
@@ -35,21 +36,34 @@ constexpr int64_t kMaxScratchBytes = 32 * 1024;
 // In bytes; `work` in bytes through a cheap op.
 struct Traffic {
   double loaded = 0;
+  double gathered = 0;
   double stored = 0;
   double work = 0;
+
+  double total() const { return loaded + gathered + stored; }
+
+  // Within one long call the CPU overlaps memory with arithmetic by itself, and a gather sees its
+  // next rows coming. Streaming cuts the call short, which pays only if memory is what it waits
+  // for.
+  bool lone_call_should_stream() const {
+    if (gathered > 0) return work <= kMemoryWork * stored;
+    return 4 * loaded < stored || work <= kMemoryWork * total();
+  }
 };
 
 Traffic traffic_of(const Builder& builder, const Region& region) {
   Traffic traffic;
   for (const RegionNode& node : region.nodes) {
     const Term& term = builder.term(node.term);
-    const auto count = static_cast<double>(region.space.volume(node.access.axes()));
+    const double bytes =
+        static_cast<double>(region.space.volume(node.access.axes())) * size_of(term.dtype);
     if (node.kind == Kind::Load) {
-      traffic.loaded += count * size_of(term.dtype);
+      traffic.loaded += bytes;
     } else if (node.kind == Kind::Store) {
-      traffic.stored += count * size_of(term.dtype);
+      traffic.stored += bytes;
     } else {
-      traffic.work += count * size_of(widened(term.dtype)) * own_work(term);
+      if (node.kind == Kind::Gather) traffic.gathered += bytes;
+      traffic.work += bytes * own_work(term) * (is_half(term.dtype) ? kHalfWork : 1);
     }
   }
   return traffic;
@@ -71,12 +85,10 @@ void schedule(const Builder& builder, const Region& region, const PlanOptions& o
   write(kTileBytes, false);
   if (nest.tiles < kManyTiles) return;
 
-  // Within one long call, the CPU overlaps memory with arithmetic by itself.
   const int64_t calls =
       std::ranges::count(nest.calls, std::ssize(nest.loops) - 1, &KernelCall::level);
   const bool lone = calls == 1;
-  if (traffic.loaded + traffic.stored >= kBeyondCacheBytes &&
-      (!lone || traffic.work <= kStoreWork * traffic.stored)) {
+  if (traffic.total() >= kBeyondCacheBytes && (!lone || traffic.lone_call_should_stream())) {
     const int64_t most_lines = lone ? kLoneBurstLines : kBurstLines * calls;
     const int64_t least = lone ? kMinTileBytes / 2 : kMinTileBytes;
     int64_t budget = kTileBytes;

@@ -13,8 +13,18 @@ namespace {
 
 constexpr int64_t kBytesAhead = 8 * 1024;
 constexpr int64_t kLongLoop = 8;
+constexpr int64_t kCachedBytes = 1 << 20;  // A smaller operand stays in cache.
 constexpr size_t kMaxLinesPerOperand = 1024;
 constexpr int64_t kMaxTableBytes = 16 * 1024;
+
+// How far an operand moves over the whole nest.
+int64_t reach_of(const Cursor& cursor, const Nest& nest) {
+  int64_t bytes = 0;
+  for (size_t loop = 0; loop < nest.loops.size(); ++loop) {
+    bytes += std::abs(cursor.advances[loop]) * (nest.loops[loop].trips - 1);
+  }
+  return bytes;
+}
 
 std::vector<int64_t> lines_up_to(int64_t bytes) {
   std::vector<int64_t> lines;
@@ -71,6 +81,7 @@ void TileWriter::plan_prefetches(int64_t tile_bytes) {
   }
   for (const Cursor& cursor : nest_.cursors) {
     if (cursor.advances[loop] == 0 || streamed[cursor.operand]) continue;
+    if (reach_of(cursor, nest_) < kCachedBytes) continue;
     const Cursor& leader = *std::ranges::find_if(nest_.cursors, [&](const Cursor& other) {
       return nest_.bases[other.operand] == nest_.bases[cursor.operand] &&
              other.advances == cursor.advances;
