@@ -99,3 +99,18 @@ def test_rows_of_any_length_find_their_first_maximum(shape):
 def test_short_rows_give_the_same_bits_alone_and_together(width):
     x = real(1001, width)
     np.testing.assert_array_equal(run("y = Softmax(x)", x=x)[-2:], run("y = Softmax(x)", x=x[-2:]))
+
+
+@pytest.mark.parametrize("last", [0, 1])
+@pytest.mark.parametrize("op", ["ArgMin", "ArgMax"])
+@pytest.mark.parametrize("shape", [(4097,), (3, 8192), (2, 3, 70_001)])
+@pytest.mark.parametrize("dtype", ["f4", "i1"])
+def test_an_extremum_is_found_in_any_block_of_a_long_row(last, op, shape, dtype):
+    find = np.argmin if op == "ArgMin" else np.argmax
+    peak = np.nan if dtype == "f4" else {"ArgMin": -128, "ArgMax": 127}[op]
+    for places in [[], [0], [-1], [4095, 4096], [17, -2]]:
+        x = RNG.integers(-100, 100, shape).astype(dtype)
+        x[..., places] = peak
+        want = shape[-1] - 1 - find(x[..., ::-1], -1) if last else find(x, -1)
+        got = run(f"y = {op}<axis = -1, keepdims = 0, select_last_index = {last}>(x)", x=x)
+        np.testing.assert_array_equal(got, want, strict=True)
