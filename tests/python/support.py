@@ -1,5 +1,8 @@
 """Helpers that the tests share."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnx.parser
@@ -57,3 +60,8 @@ def assert_same(got, want):
     np.testing.assert_array_equal(got, want, strict=True)
     if want.dtype.kind == "f":
         np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))
+
+
+def resident(field):
+    """Returns a size in bytes from the process's status, such as VmRSS."""
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) << 10

@@ -1,13 +1,12 @@
 """A large run holds little besides its inputs and outputs."""
 
 import importlib.util
-import re
 import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import text
+from support import resident, text
 
 import halcast
 
@@ -24,10 +23,6 @@ SHARED_BY_A_BATCH = """g (float[b, n, 4] moves, float[n, 4] anchors) => (float[b
     b = Mul (growth, size)
     y = Concat <axis = -1> (a, b)
 }"""
-
-
-def resident(field):
-    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) << 10
 
 
 def assert_lean(model, feeds, compiled):

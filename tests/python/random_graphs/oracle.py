@@ -1,0 +1,58 @@
+"""Each op in NumPy, from the ONNX specification and the rules in docs/ops.md."""
+
+import functools
+from typing import NamedTuple
+
+import ml_dtypes
+import numpy as np
+
+from .arrays import DTYPES, HALVES, different_bits, is_float, widen
+from .oracle_exact import EXACT, MOVES
+from .oracle_inexact import INEXACT, Near
+
+
+class Expected(NamedTuple):
+    value: np.ndarray
+    near: Near | None = None  # Without it, the bits must match.
+
+
+def evaluate(op, inputs, attributes):
+    """Returns an Expected for each output. An invalid node raises ValueError or IndexError."""
+    if op in MOVES:
+        results = MOVES[op](*inputs, **attributes)
+        results = results if isinstance(results, list) else [results]
+        return [Expected(np.asarray(result)) for result in results]
+    dtype = DTYPES[attributes.get("output_datatype", 0)] if "Window" in op else inputs[0].dtype
+    if op in INEXACT and (op not in EXACT or is_float(dtype)):
+        wide = np.longdouble if dtype == np.float64 else np.float64
+        inputs = [widen(x).astype(wide) if is_float(x.dtype) else x for x in inputs]
+        near = INEXACT[op](*inputs, **attributes)
+        return [Expected(np.asarray(near.value).astype(np.float64).astype(dtype), near)]
+    result = np.asarray(EXACT[op](*map(widen, inputs), **attributes))
+    return [
+        Expected(result.astype(dtype) if dtype in HALVES and is_float(result.dtype) else result)
+    ]
+
+
+@functools.cache
+def _limits(dtype):
+    info = ml_dtypes.finfo(dtype)
+    return float(info.eps), float(info.tiny), float(info.max)
+
+
+def wrong_elements(got, expected):
+    """Marks the elements of `got` that the oracle rules out."""
+    if expected.near is None:
+        return different_bits(got, expected.value)
+    value, ulps, scale = expected.near
+
+    def ulp(x, dtype):
+        eps, tiny, largest = _limits(dtype)
+        return np.ldexp(eps, np.frexp(np.clip(x, tiny, largest).astype(np.float64))[1] - 1)
+
+    bound = ulps * ulp(abs(value) + scale, widen(got).dtype)
+    if got.dtype in HALVES:
+        bound = bound + ulp(abs(value) + bound, got.dtype) / 2
+    largest = _limits(got.dtype)[2]
+    error = abs(np.clip(widen(got).astype(value.dtype), -largest, largest) - value)
+    return different_bits(got, expected.value) & ~(error <= bound) & np.isfinite(scale)
