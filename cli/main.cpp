@@ -59,19 +59,19 @@ void add_size(CLI::App& app, const char* name, size_t& bytes, const std::string&
       ->check(CLI::Range(size_t{0}, kMaxBytes).description(""));
 }
 
-void add_feeds(CLI::App& app, std::vector<std::string>& feeds, const std::string& help) {
-  app.add_option("-i,--input", feeds, help)
+void add_feeds(CLI::App& app, JobOptions& job, const std::string& help) {
+  app.add_option("-i,--input", job.feeds, help)
       ->type_name("NAME=FILE")
       ->allow_extra_args(false)
       ->check(check_feed);
+  app.add_flag("--cast", job.cast, "Convert inputs to the model's dtypes, even with loss");
 }
 
 void add_input_options(CLI::App& app, JobOptions& job) {
   add_model(app, job.model)->required();
-  add_feeds(app, job.feeds, "Feed an input from a .npy or .pb file");
+  add_feeds(app, job, "Feed an input from a .npy or .pb file");
   add_dims(app, job.extents,
            fmt::format("Set a symbolic dimension for --random (default {})", kDefaultExtent));
-  app.add_flag("--cast", job.cast, "Convert inputs to the model's dtypes, even with loss");
   app.add_flag_callback(
       "--compile", [&job] { job.session.compiler = &default_compiler(); },
       "Generate kernels for the model's chains of ops");
@@ -135,7 +135,7 @@ void add_compile_options(CLI::App& app, CompileOptions& options) {
   app.add_option("--name", options.name, "The prefix of the C names (default: the file's name)")
       ->type_name("NAME");
   add_dims(app, options.job.extents, "A typical extent of a symbolic dimension");
-  add_feeds(app, options.job.feeds, "A typical input, from a .npy or .pb file");
+  add_feeds(app, options.job, "A typical input, from a .npy or .pb file");
 }
 
 void add_info_options(CLI::App& app, InfoOptions& options) { add_model(app, options.model); }

@@ -63,7 +63,7 @@ void print_speed(std::string_view label, double seconds, size_t bytes, std::stri
 }
 
 void print_port(std::string_view label, std::string_view name, const TensorView& tensor) {
-  fmt::print("{:<10} {}: {}\n", label, name, text_of(tensor.dtype, tensor.shape));
+  fmt::print("{:<10} {}: {}\n", label, printable(name), text_of(tensor.dtype, tensor.shape));
 }
 
 // Each region is timed in its turn, so that it finds the caches as it does in a whole run.

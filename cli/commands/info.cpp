@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cli/commands.hpp"
+#include "cli/report_text.hpp"
 #include "runtime/catalogue.hpp"
 
 namespace halcast::cli {
@@ -37,7 +38,9 @@ void describe_build() {
 }
 
 void print_ports(std::string_view label, std::span<const TensorInfo> ports) {
-  for (const TensorInfo& port : ports) print_line(label, port.name + ": " + type_text(port));
+  for (const TensorInfo& port : ports) {
+    print_line(label, printable(port.name + ": " + type_text(port)));
+  }
 }
 
 void describe_model(const Session& session) {

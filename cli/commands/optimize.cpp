@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/commands.hpp"
+#include "cli/report_text.hpp"
 #include "graph/onnx/save.hpp"
 #include "graph/onnx/staging.hpp"
 
@@ -14,8 +15,8 @@ namespace {
 
 void print_table(const OptimizedModel& model, const SavedModel& saved) {
   std::map<std::string, std::pair<int64_t, int64_t>> rows;
-  for (const auto& [op, count] : model.before) rows[op].first = count;
-  for (const auto& [op, count] : model.after) rows[op].second = count;
+  for (const auto& [op, count] : model.before) rows[printable(op)].first = count;
+  for (const auto& [op, count] : model.after) rows[printable(op)].second = count;
   size_t width = 5;
   for (const auto& [op, counts] : rows) width = std::max(width, op.size());
   const auto print_row = [&](std::string_view label, int64_t before, int64_t after) {

@@ -4,6 +4,7 @@
 #include "cli/npy.hpp"
 #include "cli/output_files.hpp"
 #include "cli/print_tensor.hpp"
+#include "cli/report_text.hpp"
 #include "graph/constants.hpp"
 #include "runtime/fail.hpp"
 
@@ -19,7 +20,8 @@ void save(const std::filesystem::path& folder, std::span<const std::string> name
   }
   write_files(folder, files);
   for (size_t at = 0; at < outputs.size(); ++at) {
-    fmt::print("{}: {} -> {}\n", names[at], text_of(outputs[at].dtype(), outputs[at].shape()),
+    fmt::print("{}: {} -> {}\n", printable(names[at]),
+               text_of(outputs[at].dtype(), outputs[at].shape()),
                (folder / files[at].name).native());
   }
 }
@@ -32,7 +34,7 @@ void run_command(const RunOptions& options) {
   std::vector<std::string> names;
   for (const TensorInfo& output : job.session.outputs()) names.push_back(output.name);
   if (!options.output_folder.empty()) return save(options.output_folder, names, outputs);
-  for (size_t at = 0; at < outputs.size(); ++at) print_tensor(names[at], outputs[at]);
+  for (size_t at = 0; at < outputs.size(); ++at) print_tensor(printable(names[at]), outputs[at]);
 }
 
 }  // namespace halcast::cli

@@ -9,6 +9,10 @@ import onnx.parser
 
 import halcast
 
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build/release"
+RUNNER = BUILD / "cli/halcast"
+
 
 def text(graph, opset=21, ir_version=10):
     """Returns the text of a model that holds `graph`."""

@@ -14,9 +14,8 @@ import onnx
 import onnx.parser
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from support import ROOT, RUNNER
 
-ROOT = Path(__file__).resolve().parents[2]
-RUNNER = ROOT / "build/release/cli/halcast"
 HEADER = '<ir_version: 10, opset_import: ["" : 21]>\n'
 ONNX_NAMES = {"float32": "float", "float64": "double"}
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -24,10 +23,7 @@ DTYPES = ["bool", *INTEGERS, "float16", "float32", "float64"]
 NEGATE = "(float[n] x) => (float[n] y) { y = Neg (x) }"
 ADD = "(float[n, 2] a, float[n, 2] b) => (float[n, 2] y) { y = Add (a, b) }"
 
-
-@pytest.fixture(autouse=True)
-def _in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def halcast(*arguments, status=0, **options):

@@ -19,10 +19,7 @@ TWO_REGIONS = """(float[64, 1] x, float[64] w) => (float[64, 64] y) <float two =
 FOREIGN = """(float[2, 2] x) => (float[2, 2] y)
     { a = Identity (x)  b = MatMul (a, a)  c = Neg (b)  y = MatMul (c, x) }"""
 
-
-@pytest.fixture(autouse=True)
-def _in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def saved(graph):

@@ -9,11 +9,10 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
-from support import assert_same, model, op_types, ramp, text
+from support import RUNNER, assert_same, model, op_types, ramp, text
 
 import halcast
 
-RUNNER = Path(__file__).resolve().parents[2] / "build/release/cli/halcast"
 CLUTTER = """g (float[n, 3] x) => (float[n, 3] y, int64[2] s) {
     a = Identity(x)
     b = Neg(a)
@@ -22,10 +21,7 @@ CLUTTER = """g (float[n, 3] x) => (float[n, 3] y, int64[2] s) {
 }"""
 WEIGHT = ramp(1000)
 
-
-@pytest.fixture(autouse=True)
-def _in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def optimize(proto, **options):

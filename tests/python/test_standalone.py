@@ -6,20 +6,18 @@ import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
+from support import BUILD, ROOT, RUNNER
 
 import halcast
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build/release"
 EXAMPLE = ROOT / "examples/standalone/best_match.c"
 MATCHES = "0 -> 0 (1)\n1 -> 1 (0.25)\n2 -> 0 (0.5)\n"
 # That of a Session, since those with and without FMA round differently.
-ONE_ISA = re.search(r"sse41|avx2|avx512|neon", subprocess.getoutput(f"{BUILD}/cli/halcast info"))[0]
+ONE_ISA = re.search(r"sse41|avx2|avx512|neon", subprocess.getoutput(f"{RUNNER} info"))[0]
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
 SYSTEM = ["-lstdc++", "-lm", "-pthread"]
 INVALID, SHAPE, VALUE = 1, 2, 4
@@ -49,7 +47,7 @@ def run(*command, status=0, **options):
 
 
 def compile_model(model, folder, *arguments, target=ONE_ISA, **options):
-    command = [BUILD / "cli/halcast", "compile", model, "-o", folder, "--target", target]
+    command = [RUNNER, "compile", model, "-o", folder, "--target", target]
     return run(*command, *arguments, **options)
 
 
