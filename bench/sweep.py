@@ -99,7 +99,8 @@ def agrees(got: Array, expected: Array) -> bool:
     if got.dtype.kind != "f":
         return np.array_equal(got, expected)
     tolerance = 4e-3 if got.dtype == np.float16 else 1e-4
-    return np.allclose(got, expected, tolerance, tolerance * float(abs(expected).max()))
+    scale = float(abs(expected[np.isfinite(expected)]).max(initial=0))
+    return np.allclose(got, expected, tolerance, tolerance * scale)
 
 
 def measure(name: str, case: Case, options: argparse.Namespace) -> Result:
@@ -156,6 +157,8 @@ def main() -> None:
     parser.add_argument("--save", type=Path, help="a folder for the models, to explain them")
     options = parser.parse_args()
 
+    if options.save:
+        options.save.mkdir(parents=True, exist_ok=True)
     results = []
     for asked in options.names or FAMILIES:
         family, _, number = asked.partition("-")
