@@ -15,6 +15,11 @@ add_library(halcast_embedded STATIC ${embedded})
 halcast_target(halcast_embedded)
 # Tools would otherwise see most of these files twice.
 set_target_properties(halcast_embedded PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+# They see the rest through a target that is never built.
+file(GLOB embedded_only CONFIGURE_DEPENDS embedded/*.cpp)
+add_library(halcast_embedded_lint OBJECT EXCLUDE_FROM_ALL ${embedded_only})
+halcast_target(halcast_embedded_lint)
+
 file(STRINGS flags.txt flags)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS flags.txt)
 target_compile_options(halcast_embedded PRIVATE ${flags} -g0 -fno-sanitize=all

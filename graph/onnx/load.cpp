@@ -46,11 +46,4 @@ Tensor load_tensor_proto(const std::filesystem::path& path) {
                       });
 }
 
-std::string serialize_tensor_proto(const Tensor& tensor, std::string_view name) {
-  onnx::TensorProto proto;
-  proto.set_name(std::string(name));
-  write_tensor(tensor, proto);
-  return serialize(proto);
-}
-
 }  // namespace halcast

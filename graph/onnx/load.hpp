@@ -19,6 +19,5 @@ std::string serialize_model(const Graph& graph);
 
 // A serialised TensorProto, as in a .pb file.
 Tensor load_tensor_proto(const std::filesystem::path& path);
-std::string serialize_tensor_proto(const Tensor& tensor, std::string_view name);
 
 }  // namespace halcast
