@@ -35,7 +35,9 @@ block(SCOPE_FOR VARIABLES)
                                                         $<BUILD_INTERFACE:${generated}>)
   target_compile_definitions(onnx_library PUBLIC ONNX_ML=1 ONNX_NAMESPACE=onnx ONNX_USE_LITE_PROTO=1
                                                  __ONNX_NO_DOC_STRINGS)
-  target_compile_options(onnx_library PRIVATE -O1 -w -ffunction-sections -fdata-sections)
+  # Each schema records its file, whose folder on the build machine is no business of a user's.
+  target_compile_options(onnx_library PRIVATE -O1 -w -ffunction-sections -fdata-sections
+                                              -fmacro-prefix-map=${root}/=)
   target_link_libraries(onnx_library PUBLIC $<BUILD_INTERFACE:protobuf::libprotobuf-lite>)
   # Schemas use the inliner's renaming alone; the rest of it calls the version converter.
   target_link_options(onnx_library INTERFACE LINKER:--gc-sections)

@@ -34,6 +34,8 @@ target_include_directories(halcast_generators SYSTEM PRIVATE ${package}/include)
 target_link_libraries(halcast_generators PUBLIC ${HALCAST_HALIDE_LIBRARY})
 # Nearly all of a generator's time is spent in LLVM.
 target_compile_options(halcast_generators PRIVATE -O1)
+# Keeps the build machine's folders out of the messages of Halide's assertions.
+target_compile_options(halcast_generators PRIVATE -fmacro-prefix-map=${package}/include/=)
 
 add_executable(halcast_generate catalogue/main.cpp)
 halcast_target(halcast_generate)

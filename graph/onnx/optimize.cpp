@@ -176,6 +176,4 @@ std::string optimize(std::string_view model, const OptimizeOptions& options) {
   return optimized_bytes(model, options).bytes().joined();
 }
 
-std::string optimize(std::string_view model) { return optimize(model, {}); }
-
 }  // namespace halcast

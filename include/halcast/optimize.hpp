@@ -21,7 +21,7 @@ struct OptimizeOptions {
 };
 
 // Takes binary or ONNX text, and returns binary.
-std::string optimize(std::string_view model, const OptimizeOptions& options);
+std::string optimize(std::string_view model, const OptimizeOptions& options = {});
 
 // Also reads and writes external data. It replaces `output` atomically, which may be `input`.
 void optimize_file(const std::filesystem::path& input, const std::filesystem::path& output,

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "halcast/error.hpp"
+#include "halcast/optimize.hpp"
 #include "halcast/parallel.hpp"
 #include "halcast/tensor.hpp"
 
@@ -93,9 +94,5 @@ class Session {
   std::unique_ptr<const Executable> executable_;
   Parallel parallel_;
 };
-
-// Applies a session's rewrites to a model, binary or text, and returns binary ONNX.
-// It is in halcast::onnx.
-std::string optimize(std::string_view model);
 
 }  // namespace halcast
