@@ -1,5 +1,6 @@
 """Helpers that the tests share."""
 
+import os
 import re
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import halcast
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/release"
 RUNNER = BUILD / "cli/halcast"
+LONG = bool(os.environ.get("HALCAST_LONG_TESTS"))  # Selects the full counts and sizes.
 
 
 def text(graph, opset=21, ir_version=10):

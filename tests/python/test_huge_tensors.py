@@ -1,14 +1,10 @@
-"""Tensors of more than 2^31 elements. They take 7 GB, and run if HALCAST_LONG_TESTS=1."""
-
-import os
+"""Tensors of more than 2^31 elements. The tests that store one run if HALCAST_LONG_TESTS=1."""
 
 import numpy as np
 import pytest
-from support import text
+from support import LONG, text
 
 import halcast
-
-pytestmark = pytest.mark.skipif(not os.environ.get("HALCAST_LONG_TESTS"), reason="takes 7 GB")
 
 SIDE = 46_350
 SIZE = SIDE * SIDE  # 2^31 and 838,852 more.
@@ -17,6 +13,8 @@ PERIOD = 251  # A prime, so that an offset that wraps finds another value.
 
 @pytest.fixture(scope="module")
 def x():
+    if not LONG:
+        pytest.skip("takes 7 GB")
     x = np.tile(np.arange(PERIOD, dtype=np.uint8), SIZE // PERIOD + 1)[:SIZE]
     x[-5] = 255
     return x
@@ -39,6 +37,22 @@ def assert_rows(got, shape, want):
     for start in range(0, len(got), step):
         rows = slice(start, start + step)
         assert np.array_equal(got[rows], want(rows)), rows
+
+
+def test_reduction_of_a_broadcast(run):
+    a, b = np.zeros((SIDE, 1), np.uint8), np.zeros(SIDE, np.uint8)
+    a[-1] = b[-5] = 1
+    assert run("t = Add(a, b) y = ReduceMax<keepdims = 0>(t)", a=a, b=b) == 2
+    body = "t = Add(a, b) f = Flatten<axis = 0>(t) y = ArgMax<axis = 1>(f)"
+    assert run(body, "int64", a=a, b=b) == SIZE - 5
+
+
+def test_fill_and_copy(run, x):
+    y = run("y = Expand(x, shape)", x=x[9:10], shape=np.array([SIZE]))
+    assert (y.shape, y.min(), y.max()) == (x.shape, 9, 9)
+    del y
+    y = run("y = Concat<axis = 0>(a, x)", a=x[:3], x=x)
+    assert_rows(y[3:], x.shape, lambda s: x[s])
 
 
 def test_map(run, x):

@@ -1,10 +1,6 @@
-"""A session stays right and stays small in a long-lived process.
-
-HALCAST_LONG_TESTS=1 selects the full counts, and adds the tensors of more than 2^31 elements.
-"""
+"""A session stays right and stays small in a long-lived process."""
 
 import multiprocessing
-import os
 import sys
 import threading
 import time
@@ -13,11 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import resident, text
+from support import LONG, resident, text
 
 import halcast
 
-LONG = bool(os.environ.get("HALCAST_LONG_TESTS"))
 RUNS, SHAPES = (1_000_000, 100_000) if LONG else (100_000, 10_000)
 
 MODEL = text("""g (int32[N,M] x, int64[K] i) => (int32[K,M] y, int32[K] total) {

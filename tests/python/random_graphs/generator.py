@@ -146,6 +146,8 @@ class Generator:
         results = [evaluate(op, arrays, attributes) for arrays in runs]
         if any(run[0].value.size > 4 * self.limit or run[0].value.ndim > 7 for run in results):
             raise ValueError("too large")
+        if len({run[0].value.ndim for run in results}) > 1:
+            raise ValueError("the branches of an If differ in rank")
         outputs = []
         for expected in zip(*results, strict=True):
             outputs.append(name := f"v{len(values)}")
