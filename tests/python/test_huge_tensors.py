@@ -40,11 +40,12 @@ def assert_rows(got, shape, want):
 
 
 def test_reduction_of_a_broadcast(run):
-    a, b = np.zeros((SIDE, 1), np.uint8), np.zeros(SIDE, np.uint8)
+    """Rows of a whole block of the reduction's order are never stored."""
+    a, b = np.zeros((2**19 + 3, 1), np.uint8), np.zeros(4096, np.uint8)
     a[-1] = b[-5] = 1
     assert run("t = Add(a, b) y = ReduceMax<keepdims = 0>(t)", a=a, b=b) == 2
-    body = "t = Add(a, b) f = Flatten<axis = 0>(t) y = ArgMax<axis = 1>(f)"
-    assert run(body, "int64", a=a, b=b) == SIZE - 5
+    count = "t = Or(a, b) w = Cast<to = 12>(t) y = ReduceSum<keepdims = 0>(w)"
+    assert run(count, "uint32", a=a == 0, b=b == 0) == a.size * b.size - 1
 
 
 def test_fill_and_copy(run, x):

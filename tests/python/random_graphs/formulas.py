@@ -2,7 +2,8 @@
 
 import ast
 import re
-from pathlib import Path
+
+from support import ROOT
 
 OPS = {
     **{op.lower(): op for op in ("Add", "Equal", "Erf", "Exp", "IsNaN", "Less", "Sigmoid")},
@@ -13,7 +14,7 @@ OPS = {
 
 
 def _formulas():
-    header = (Path(__file__).parents[3] / "runtime" / "compounds.hpp").read_text()
+    header = (ROOT / "runtime/compounds.hpp").read_text()
     texts = re.findall(r'"(\w+\(.*?\))"', header)
     texts = [text for text in texts if set(re.findall(r"(\w+)\(", text)) <= set(OPS)]
     inner = [text for text in texts if text.count("(") == 1 and not re.search(r"\b_", text)]
