@@ -96,7 +96,7 @@ std::vector<Array> Executable::lower(Builder& builder, const Call& call, PlanKey
   ports_.check(call.inputs);
   write_first_key(call, key);
   const Evaluator evaluate = [&](const Array& array) {
-    if (!builder.is_fed(array)) return evaluate_constant(array, options_);
+    if (!builder.is_fed(array)) return evaluate_constant(array, options_, memory_limit_);
     SharedPlan probe = cache_.find(key);
     if (!probe) {
       BoundPlan made = bind_plan(builder, {&array, 1}, options_, memory_limit_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/bound_plan.hpp"
 #include "graph/lower/rule.hpp"
 #include "runtime/catalogue.hpp"
 
@@ -101,16 +102,16 @@ class GraphLowering {
 };
 
 std::vector<Tensor> run_constants(const Builder& builder, std::span<const Array> arrays,
-                                  const PlanOptions& options) {
+                                  const PlanOptions& options, size_t memory_limit = 0) {
+  // What runs once is not worth compiling.
+  const BoundPlan bound =
+      bind_plan(builder, arrays, {options.catalogue, nullptr, options.fuse}, memory_limit);
   std::vector<Tensor> tensors;
-  SmallVector<PlanOutput, 2> outputs;
   SmallVector<void*, 2> addresses;
   for (const Array& array : arrays) {
-    outputs.push_back({array});
     addresses.push_back(tensors.emplace_back(array.dtype, array.shape).data());
   }
-  // What runs once is not worth compiling.
-  run(make_plan(builder, outputs, {options.catalogue, nullptr, options.fuse}), {}, addresses);
+  run(bound.plan, {}, addresses);
   return tensors;
 }
 
@@ -119,8 +120,8 @@ Arrays as_arrays(Arrays arrays) { return arrays; }
 
 }  // namespace
 
-Tensor evaluate_constant(const Array& array, const PlanOptions& options) {
-  return run_constants(*array.builder, {&array, 1}, options)[0];
+Tensor evaluate_constant(const Array& array, const PlanOptions& options, size_t memory_limit) {
+  return run_constants(*array.builder, {&array, 1}, options, memory_limit)[0];
 }
 
 Arrays lower_node(Builder& builder, const Node& node, int64_t opset, std::span<const Array> inputs,

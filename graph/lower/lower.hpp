@@ -43,8 +43,8 @@ using Arrays = SmallVector<Array, 4>;
 // for integers that are merely picked out of constants and shapes.
 using Evaluator = std::function<Tensor(const Array&)>;
 
-// The Evaluator for arrays that are not fed.
-Tensor evaluate_constant(const Array& array, const PlanOptions& options);
+// The Evaluator for arrays that are not fed. `memory_limit` is as for bind_plan.
+Tensor evaluate_constant(const Array& array, const PlanOptions& options, size_t memory_limit = 0);
 
 // An Array for each of the node's outputs, from one for each input; Array{} is an absent one.
 // Errors leave naming the node to the caller. An If needs its graph, so it is refused.

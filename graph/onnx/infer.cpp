@@ -3,6 +3,7 @@
 #include <exception>
 #include <map>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -27,11 +28,31 @@ onnx::NodeProto numbered_node(const Node& node) {
   return proto;
 }
 
+// ONNX's inference never returns if an operand of an Einsum has more than letters and one ellipsis.
+bool is_well_formed_equation(std::string text) {
+  std::erase(text, ' ');
+  const std::string_view operands = std::string_view(text).substr(0, text.find("->"));
+  bool has_ellipsis = false;
+  for (size_t at = 0; at < operands.size(); ++at) {
+    const char lower = static_cast<char>(operands[at] | 0x20);
+    if (operands[at] == ',') {
+      has_ellipsis = false;
+    } else if (!has_ellipsis && operands.substr(at).starts_with("...")) {
+      has_ellipsis = true;
+      at += 2;
+    } else if (lower < 'a' || lower > 'z') {
+      return false;
+    }
+  }
+  return true;
+}
+
 // Throws whatever ONNX does.
 std::vector<Type> infer_with(const onnx::OpSchema& schema, const Graph& graph, const Node& node,
                              const std::vector<Type>& inputs) {
   onnx::NodeProto proto = numbered_node(node);
   schema.Verify(proto);
+  if (node.is("Einsum") && !is_well_formed_equation(node.get<std::string>("equation"))) return {};
   std::vector<onnx::TypeProto> types(inputs.size());
   std::vector<onnx::TensorProto> tensors(inputs.size());
   std::unordered_map<std::string, onnx::TypeProto*> types_by_name;
