@@ -34,3 +34,15 @@ need_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -q --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
+
+# Installs what a preset needs, and builds it. Further arguments go to `cmake --build`.
+build_preset() {
+  case $1 in
+    arm) need_packages g++-aarch64-linux-gnu qemu-user ;;
+    asan | tsan) need_packages clang-19 libclang-rt-19-dev llvm-19 ;;
+  esac
+  "$root/scripts/setup"
+  step "Building ($1)"
+  [[ -e $root/build/$1/build.ninja ]] || cmake --preset "$1" >&2
+  cmake --build --preset "$@" >&2
+}

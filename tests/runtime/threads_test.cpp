@@ -104,8 +104,10 @@ TEST(Threads, NestedAndConcurrentCallsFinish) {
 }
 
 TEST(Threads, AForkedChildGetsWorkersOfItsOwn) {
-#ifdef __SANITIZE_THREAD__
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
   GTEST_SKIP() << "ThreadSanitizer allows no new thread after a fork";
+#endif
 #endif
   meet(2);
   EXPECT_TRUE(holds_in_child([] { return meet(2)[1] != std::this_thread::get_id(); }));

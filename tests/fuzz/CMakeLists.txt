@@ -1,0 +1,32 @@
+# libFuzzer targets. Other builds only compile them, so that the linter sees them.
+if(NOT TARGET halcast::onnx)
+  return()
+endif()
+
+foreach(name model npy)
+  if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+    add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name}_fuzzer OBJECT EXCLUDE_FROM_ALL ${name}_fuzzer.cpp)
+  endif()
+  halcast_target(${name}_fuzzer)
+endforeach()
+target_link_libraries(model_fuzzer PRIVATE halcast::onnx)
+target_link_libraries(npy_fuzzer PRIVATE halcast::graph)
+if(NOT CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+  return()
+endif()
+target_sources(npy_fuzzer PRIVATE ../../cli/npy.cpp ../../cli/held_view.cpp)
+
+# The tests replay the seeds, which take every op and the planner through the sanitizers.
+set(seeds ${PROJECT_BINARY_DIR}/seeds)
+add_test(NAME fuzz_seeds
+         COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/python/fuzz_seeds.py ${seeds})
+set_tests_properties(fuzz_seeds PROPERTIES FIXTURES_SETUP seeds)
+add_test(NAME replay_npy COMMAND npy_fuzzer -runs=0 ${seeds}/npy)
+set_tests_properties(replay_npy PROPERTIES FIXTURES_REQUIRED seeds)
+foreach(folder model tiled edges)
+  add_test(NAME replay_${folder} COMMAND model_fuzzer -runs=0 -timeout=60 ${seeds}/${folder})
+  set_tests_properties(replay_${folder} PROPERTIES FIXTURES_REQUIRED seeds)
+endforeach()
