@@ -43,6 +43,11 @@ struct Instruction {
   auto operator<=>(const Instruction&) const = default;
 };
 
+// Whether the order of a reduction can change its result.
+constexpr bool is_ordered(Op op, DType dtype) {
+  return is_float(dtype) && (op == Op::Add || op == Op::Mul);
+}
+
 struct Result {
   uint16_t instruction;
   // With an op, each row is reduced to one element as one block (see kReduceLanes), in the

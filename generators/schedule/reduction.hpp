@@ -7,14 +7,9 @@
 
 namespace halcast::gen {
 
-// Whether the order matters, in which case a Reduction must have kReduceLanes lanes.
-constexpr bool is_ordered(Op op, DType dtype) {
-  return is_float(dtype) && (op == Op::Add || op == Op::Mul);
-}
-
 class Reduction {
  public:
-  // Spans are scalars, or have a multiple of `lanes`.
+  // Spans are scalars, or have a multiple of `lanes`, which is kReduceLanes if is_ordered().
   Reduction(Op op, DType dtype, int lanes);
 
   void take(Value value, const Span& span) const;

@@ -8,6 +8,7 @@
 #include "runtime/kernel.hpp"
 #include "runtime/plan/builder.hpp"
 #include "runtime/plan/strided.hpp"
+#include "runtime/program.hpp"
 
 namespace halcast {
 namespace {
@@ -63,10 +64,13 @@ Array reduce(Op op, const Array& x, Ints axes, bool keep_dims) {
   if (x.size() == element_count(shape)) return reshape(x, std::move(shape));
 
   Array result = cast(x, widened(x.dtype));
+  // Blocks would cut across the rows of a broadcast, which then had to be stored.
+  const bool by_axis = !is_ordered(op, x.dtype) && x.builder->term(x.term).source < x.size();
   int64_t inner = 1;
   for (size_t end = x.rank(); end > 0;) {
     int64_t length = 1;
     for (; end > 0 && (reduced[end - 1] || x.shape[end - 1] == 1); --end) {
+      if (by_axis && length >= kReduceLanes && length * x.shape[end - 1] > kMaxWholeElements) break;
       length *= x.shape[end - 1];
     }
     result = reduce_middle(op, reshape(result, {result.size() / length / inner, length, inner}));

@@ -49,3 +49,18 @@ def test_benchmark_models(case, compiled):
 def test_a_large_value_under_a_broadcast_is_not_stored(compiled):
     feeds = {"moves": np.ones((4, 1 << 20, 4), "f4"), "anchors": np.ones((1 << 20, 4), "f4")}
     assert_lean(text(SHARED_BY_A_BATCH).encode(), feeds, compiled)
+
+
+@pytest.mark.parametrize(
+    "op,find,dtype", [("ReduceMax", np.max, "f4"), ("ReduceSum", np.sum, "i8")]
+)
+def test_a_broadcast_is_not_stored_for_a_reduction_in_any_order(op, find, dtype):
+    kind = {"f4": "float", "i8": "int64"}[dtype]
+    model = text(f"""g ({kind}[n, 1] a, {kind}[m] b) => ({kind}[1, 1] y) {{
+        product = Mul (a, b)
+        y = {op} (product)
+    }}""")
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-999, 999, shape).astype(dtype) for shape in [(2001, 1), 3001])
+    (y,) = halcast.Session(model.encode(), memory_limit=1 << 16).run(None, {"a": a, "b": b})
+    assert y.item() == find(a * b)
