@@ -25,7 +25,7 @@ if(NOT DEFINED HALCAST_FOLDERS)
     list(APPEND HALCAST_FOLDERS graph)
   endif()
   if(PROJECT_IS_TOP_LEVEL AND NOT HALCAST_KERNELS_ONLY)
-    list(APPEND HALCAST_FOLDERS compiler cli python tests bench tools)
+    list(APPEND HALCAST_FOLDERS compiler cli python ort tests bench tools)
   endif()
 endif()
 

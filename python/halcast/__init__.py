@@ -9,6 +9,7 @@ The same kernels are functions of arrays, under NumPy's names: halcast.add(a, b,
 import copyreg as _copyreg
 
 from halcast import _native
+from halcast import ort as ort
 from halcast._native import *  # noqa: F403
 from halcast._native import __version__ as __version__
 
