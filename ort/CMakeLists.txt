@@ -1,19 +1,34 @@
 # The plug-in for ONNX Runtime, which needs its headers and none of its libraries.
-find_path(HALCAST_ORT_INCLUDE_DIR onnxruntime_ep_c_api.h
+option(HALCAST_ORT_FETCH "Fetch ONNX Runtime's headers from conda-forge if none are found" ON)
+
+set(fetched ${CMAKE_CURRENT_BINARY_DIR}/include)
+find_path(HALCAST_ORT_INCLUDE_DIR onnxruntime_ep_c_api.h HINTS ${fetched}
           PATH_SUFFIXES onnxruntime onnxruntime/core/session
           DOC "The folder of ONNX Runtime's C headers, of version 1.24 or newer")
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-if(NOT HALCAST_ORT_INCLUDE_DIR OR NOT sources)
-  message(STATUS "The plug-in for ONNX Runtime is left out: set HALCAST_ORT_INCLUDE_DIR")
-  return()
-elseif(NOT EXISTS ${HALCAST_ORT_INCLUDE_DIR}/onnxruntime_ep_c_api.h)
-  message(FATAL_ERROR "HALCAST_ORT_INCLUDE_DIR, ${HALCAST_ORT_INCLUDE_DIR}, has no "
-                      "onnxruntime_ep_c_api.h. Name the headers of ONNX Runtime 1.24 or newer")
+set(headers ${HALCAST_ORT_INCLUDE_DIR})
+if(NOT headers)
+  set(problem "HALCAST_ORT_FETCH is off")
+  if(HALCAST_ORT_FETCH)
+    execute_process(COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/fetch_ort_headers.py
+                            ${fetched} ERROR_VARIABLE problem ERROR_STRIP_TRAILING_WHITESPACE)
+  endif()
+  if(NOT EXISTS ${fetched})
+    message(NOTICE "The plug-in for ONNX Runtime is left out, for want of headers: ${problem}")
+    return()
+  endif()
+  set(headers ${fetched})
+elseif(NOT EXISTS ${headers}/onnxruntime_ep_c_api.h)
+  message(FATAL_ERROR "HALCAST_ORT_INCLUDE_DIR, ${headers}, has no onnxruntime_ep_c_api.h. "
+                      "Name the headers of ONNX Runtime 1.24 or newer")
 endif()
 
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT sources)
+  return()
+endif()
 add_library(halcast_ort MODULE ${sources})
 halcast_target(halcast_ort)
-target_include_directories(halcast_ort SYSTEM PRIVATE ${HALCAST_ORT_INCLUDE_DIR})
+target_include_directories(halcast_ort SYSTEM PRIVATE ${headers})
 target_compile_definitions(halcast_ort PRIVATE HALCAST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(halcast_ort PRIVATE halcast::graph)
 
