@@ -1,0 +1,110 @@
+// A node's stage is the most foreign nodes on any path to it, and a group is a connected set of
+// nodes of one stage. Any path that leaves a group reaches a later stage, so none can come back.
+#include "ort/claim.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "ort/roles.hpp"
+
+namespace halcast::ort {
+namespace {
+
+class Chooser {
+ public:
+  explicit Chooser(const Graph& graph)
+      : graph_(graph), links_(graph), roles_(assign_roles(graph, links_)), leaders_(roles_.size()) {
+    std::iota(leaders_.begin(), leaders_.end(), size_t{0});
+  }
+
+  std::vector<Group> groups() {
+    join_stages();
+    std::vector<Group> groups(roles_.size());
+    for (size_t node = roles_.size(); node-- > 0;) {
+      if (roles_[node] == Role::Alias && would_copy(node)) roles_[node] = Role::Foreign;
+      if (roles_[node] != Role::Foreign) groups[leader_of(node)].push_back(node);
+    }
+    std::erase_if(groups, [&](const Group& group) { return !wins(group); });
+    for (Group& group : groups) std::ranges::reverse(group);
+    return groups;
+  }
+
+ private:
+  size_t leader_of(size_t node) {
+    while (leaders_[node] != node) node = leaders_[node] = leaders_[leaders_[node]];
+    return node;
+  }
+
+  bool together(size_t member, size_t other) {
+    return other != Links::kOutside && roles_[other] != Role::Foreign &&
+           leader_of(other) == leader_of(member);
+  }
+
+  void join_stages() {
+    std::vector<size_t> stages(graph_.values.size());  // The first in which each value is there.
+    for (size_t at = 0; at < roles_.size(); ++at) {
+      const Node& node = graph_.nodes[at];
+      const bool foreign = roles_[at] == Role::Foreign;
+      size_t stage = 0;
+      for (const ValueId id : node.inputs) stage = std::max(stage, id == kAbsent ? 0 : stages[id]);
+      for (const ValueId id : node.outputs) {
+        if (id != kAbsent) stages[id] = stage + (foreign ? 1 : 0);
+      }
+      for (const ValueId id : node.inputs) {
+        if (foreign || id == kAbsent || stages[id] != stage) continue;
+        const size_t writer = links_.writer[id];
+        if (writer != Links::kOutside && roles_[writer] != Role::Foreign) {
+          leaders_[leader_of(writer)] = leader_of(at);
+        }
+      }
+    }
+  }
+
+  // Whether the alias only hands on, to other nodes, something that is in memory anyway.
+  bool would_copy(size_t alias) {
+    const Node& node = graph_.nodes[alias];
+    const auto is_member = [&](size_t other) { return together(alias, other); };
+    for (const ValueId id : node.outputs) {
+      if (id == kAbsent) continue;
+      for (const size_t reader : links_.readers[id]) {
+        if (reader == Links::kOutside || is_member(reader)) return false;
+      }
+    }
+    const ValueId source = node.input(0);
+    return !is_member(links_.writer[source]) ||
+           !std::ranges::all_of(links_.readers[source], is_member);
+  }
+
+  bool is_read_outside(size_t member) {
+    return std::ranges::any_of(graph_.nodes[member].outputs, [&](ValueId id) {
+      return id != kAbsent && std::ranges::any_of(links_.readers[id], [&](size_t reader) {
+               return !together(member, reader);
+             });
+    });
+  }
+
+  // A group must save a pass over memory, or hold an op that is faster by itself. A lone light op
+  // is left where it can work in place, unless it is all that the model does.
+  bool wins(const Group& group) {
+    const auto count = [&](Role role) {
+      return std::ranges::count(group, role, [&](size_t node) { return roles_[node]; });
+    };
+    if (std::ranges::none_of(group, [&](size_t node) { return is_read_outside(node); })) {
+      return false;
+    }
+    const int64_t needed = group.size() == roles_.size() ? 1 : 2;
+    return count(Role::Heavy) > 0 || count(Role::Light) + count(Role::Copy) >= needed;
+  }
+
+  const Graph& graph_;
+  Links links_;
+  std::vector<Role> roles_;
+  std::vector<size_t> leaders_;  // A forest in which each group is one tree.
+};
+
+}  // namespace
+
+std::vector<Group> choose_groups(const Graph& graph) { return Chooser(graph).groups(); }
+
+}  // namespace halcast::ort

@@ -1,0 +1,72 @@
+#include "ort/provider.hpp"
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "halcast/compiler.hpp"
+#include "ort/claim.hpp"
+#include "ort/convert.hpp"
+#include "ort/kernel.hpp"
+#include "runtime/catalogue.hpp"
+#include "runtime/fail.hpp"
+
+namespace halcast::ort {
+namespace {
+
+// ONNX Runtime files a provider's options among the session's, under its name in lower case.
+KernelCompiler* compiler_for(Ort::ConstSessionOptions session) {
+  const std::string value =
+      session.GetConfigEntryOrDefault("ep.halcastexecutionprovider.compile", "0");
+  if (value != "0" && value != "1") {
+    fail(ErrorKind::Invalid, "the option \"compile\" is \"", value, "\": it must be 0 or 1");
+  }
+  return value == "1" ? &default_compiler() : nullptr;
+}
+
+void claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims) {
+  if (graph.GetParentNode() != nullptr) return;  // The body of a loop or a branch.
+  const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
+  const OrtNodeFusionOptions options{.ort_version_supported = ORT_API_VERSION,
+                                     .drop_constant_initializers = false};
+  for (const Group& group : choose_groups(outline_of(graph))) {
+    std::vector<const OrtNode*> members;
+    for (const size_t node : group) members.push_back(nodes[node]);
+    Ort::ThrowOnError(Ort::GetEpApi().EpGraphSupportInfo_AddNodesToFuse(claims, members.data(),
+                                                                        members.size(), &options));
+  }
+}
+
+// Hands over all of the kernels or none.
+void make_kernels(const OrtGraph** graphs, const OrtNode** fused_nodes, const PlanOptions& options,
+                  std::span<OrtNodeComputeInfo*> results) {
+  std::vector<std::unique_ptr<FusedKernel>> kernels;
+  for (size_t at = 0; at < results.size(); ++at) {
+    kernels.push_back(std::make_unique<FusedKernel>(
+        convert_fused(Ort::ConstGraph(graphs[at]), Ort::ConstNode(fused_nodes[at])), options));
+  }
+  for (size_t at = 0; at < results.size(); ++at) results[at] = kernels[at].release();
+}
+
+}  // namespace
+
+Provider::Provider(Ort::ConstSessionOptions session)
+    : OrtEp{.ort_version_supported = ORT_API_VERSION},
+      options_{&default_catalogue(), compiler_for(session)} {
+  GetName = [](const OrtEp*) noexcept { return kProviderName; };
+  GetCapability = [](OrtEp*, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
+    return status_of([&] { claim_nodes(Ort::ConstGraph(graph), claims); });
+  };
+  Compile = [](OrtEp* self, const OrtGraph** graphs, const OrtNode** fused_nodes, size_t count,
+               OrtNodeComputeInfo** kernels, OrtNode**) noexcept {
+    return status_of([&] {
+      make_kernels(graphs, fused_nodes, static_cast<Provider*>(self)->options_, {kernels, count});
+    });
+  };
+  ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo** kernels, size_t count) noexcept {
+    for (auto* kernel : std::span(kernels, count)) delete static_cast<FusedKernel*>(kernel);
+  };
+}
+
+}  // namespace halcast::ort

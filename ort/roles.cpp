@@ -1,0 +1,190 @@
+// ONNX Runtime fuses some patterns only after providers have chosen. Those around convolutions and
+// quantised products are left to it. halcast's own normalisations and activations are faster than
+// its fused ones, so those are not.
+#include "ort/roles.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "graph/lower/lower.hpp"
+
+namespace halcast::ort {
+namespace {
+
+using Ops = std::span<const std::string_view>;
+
+constexpr std::string_view kAliases[]{"Reshape", "Squeeze",  "Unsqueeze",
+                                      "Flatten", "Identity", "Dropout"};
+constexpr std::string_view kCopies[]{"Transpose", "Slice",  "Split", "Concat",
+                                     "Gather",    "Expand", "Tile",  "Pad"};
+// These may make much out of a few numbers.
+constexpr std::string_view kSources[]{"Range", "Expand", "ConstantOfShape",
+                                      "Tile",  "OneHot", "Pad"};
+constexpr std::string_view kHeavy[]{
+    "Softmax", "LogSoftmax", "LayerNormalization", "RMSNormalization", "Gelu", "Erf", "Pow",
+    "Where",   "GatherND",   "GatherElements",     "GlobalAveragePool"};
+constexpr std::string_view kProducts[]{"MatMul"};
+constexpr std::string_view kQuantizers[]{"QuantizeLinear", "DequantizeLinear",
+                                         "DynamicQuantizeLinear"};
+
+// A result that ONNX Runtime holds in a form of its own, and the ops that it can apply in that
+// form.
+struct Epilogue {
+  Ops heads;
+  Ops tails;
+};
+
+constexpr std::string_view kConvolutions[]{"Conv", "MaxPool", "AveragePool"};
+constexpr std::string_view kInBlockedLayout[]{"Add",
+                                              "Sum",
+                                              "Mul",
+                                              "Relu",
+                                              "LeakyRelu",
+                                              "Clip",
+                                              "Sigmoid",
+                                              "HardSigmoid",
+                                              "HardSwish",
+                                              "Tanh",
+                                              "Concat",
+                                              "Resize",
+                                              "BatchNormalization",
+                                              "GlobalAveragePool",
+                                              "GlobalMaxPool"};
+constexpr std::string_view kIntegerProducts[]{"MatMulInteger", "ConvInteger"};
+constexpr std::string_view kRescaling[]{"Cast", "Mul"};
+constexpr Epilogue kEpilogues[]{{kConvolutions, kInBlockedLayout}, {kIntegerProducts, kRescaling}};
+
+constexpr int64_t kMaxShapeElements = kMaxRank;
+
+bool is_any(const Node& node, Ops ops) {
+  return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
+}
+
+bool can_run(const Graph& graph, const Node& node) {
+  const auto has_dtype = [&](ValueId id) { return id == kAbsent || graph.values[id].type.dtype; };
+  return graph.opset >= kOldestOpset && graph.opset <= kNewestOpset && !node.is("If") &&
+         is_supported(node) && std::ranges::all_of(node.inputs, has_dtype) &&
+         std::ranges::all_of(node.outputs, has_dtype);
+}
+
+class Judge {
+ public:
+  Judge(const Graph& graph, const Links& links)
+      : graph_(graph), links_(links), on_shapes_(graph.nodes.size()) {}
+
+  std::vector<Role> roles() {
+    for (const Node& node : graph_.nodes) {
+      on_shapes_[roles_.size()] = computes_shape(node);
+      roles_.push_back(role_of(node));
+    }
+    for (const Epilogue& epilogue : kEpilogues) leave(epilogue);
+    leave_quantized();
+    return roles_;
+  }
+
+ private:
+  // Whether a node for which `test` holds writes one of the node's inputs, or reads an output.
+  template <typename Test>
+  bool follows(const Node& node, const Test& test) const {
+    return std::ranges::any_of(node.inputs, [&](ValueId id) {
+      return id != kAbsent && links_.writer[id] != Links::kOutside && test(links_.writer[id]);
+    });
+  }
+  template <typename Test>
+  bool precedes(const Node& node, const Test& test) const {
+    return std::ranges::any_of(node.outputs, [&](ValueId id) {
+      return id != kAbsent && std::ranges::any_of(links_.readers[id], [&](size_t reader) {
+               return reader != Links::kOutside && test(reader);
+             });
+    });
+  }
+  std::function<bool(size_t)> one_of(Ops ops) const {
+    return [this, ops](size_t node) { return is_any(graph_.nodes[node], ops); };
+  }
+
+  bool computes_shape(const Node& node) const {
+    if (node.is("Shape") || node.is("Size")) return true;
+    return !is_any(node, kSources) && std::ranges::all_of(node.inputs, [&](ValueId id) {
+      if (id == kAbsent) return true;
+      if (const Tensor* constant = graph_.constant(id))
+        return constant->size() <= kMaxShapeElements;
+      return links_.writer[id] != Links::kOutside && on_shapes_[links_.writer[id]];
+    });
+  }
+
+  // A scale on either side of a product, or a transposed operand.
+  bool joins_product(const Node& node) const {
+    const bool before = precedes(node, one_of(kProducts));
+    if (node.is("Transpose")) {
+      const Dims* order = node.get_if<Dims>("perm");
+      return before && order != nullptr && order->size() > 1 &&
+             (*order)[order->size() - 2] == std::ssize(*order) - 1;
+    }
+    const auto is_scalar = [&](ValueId id) {
+      return graph_.constant(id) != nullptr && graph_.constant(id)->size() == 1;
+    };
+    return (node.is("Mul") || node.is("Div")) && std::ranges::any_of(node.inputs, is_scalar) &&
+           (before || follows(node, one_of(kProducts)));
+  }
+
+  Role role_of(const Node& node) const {
+    if (!can_run(graph_, node)) return Role::Foreign;
+    if (on_shapes_[roles_.size()] || joins_product(node)) return Role::Free;
+    if (is_any(node, kAliases)) return Role::Alias;
+    if (is_any(node, kCopies)) return Role::Copy;
+    return is_any(node, kHeavy) || node.op_type.starts_with("Reduce") ? Role::Heavy : Role::Light;
+  }
+
+  // A pool to one pixel is ours if no convolution follows, as the blocked layout ends there anyway.
+  void leave(const Epilogue& epilogue) {
+    std::vector<bool> inside(graph_.nodes.size());
+    for (size_t at = 0; at < inside.size(); ++at) {
+      const Node& node = graph_.nodes[at];
+      if (node.is("GlobalAveragePool") && !precedes(node, one_of(epilogue.heads))) continue;
+      inside[at] = is_any(node, epilogue.heads) ||
+                   (is_any(node, epilogue.tails) &&
+                    follows(node, [&](size_t writer) -> bool { return inside[writer]; }));
+      if (inside[at]) roles_[at] = Role::Foreign;
+    }
+  }
+
+  // A foreign op between quantisers becomes an integer op, if they are still there to be seen.
+  void leave_quantized() {
+    const std::vector<Role> before = roles_;
+    const auto is_foreign = [&](size_t node) { return before[node] == Role::Foreign; };
+    for (size_t at = 0; at < roles_.size(); ++at) {
+      const Node& node = graph_.nodes[at];
+      if (!is_any(node, kQuantizers)) continue;
+      if (precedes(node, is_foreign) || (node.is("QuantizeLinear") && follows(node, is_foreign))) {
+        roles_[at] = Role::Foreign;
+      }
+    }
+  }
+
+  const Graph& graph_;
+  const Links& links_;
+  std::vector<bool> on_shapes_;
+  std::vector<Role> roles_;
+};
+
+}  // namespace
+
+Links::Links(const Graph& graph) : writer(graph.values.size(), kOutside), readers(writer.size()) {
+  for (size_t at = 0; at < graph.nodes.size(); ++at) {
+    for (const ValueId id : graph.nodes[at].inputs) {
+      if (id != kAbsent) readers[id].push_back(at);
+    }
+    for (const ValueId id : graph.nodes[at].outputs) {
+      if (id != kAbsent) writer[id] = at;
+    }
+  }
+  for (const Port& output : graph.outputs) readers[output.value].push_back(kOutside);
+}
+
+std::vector<Role> assign_roles(const Graph& graph, const Links& links) {
+  return Judge(graph, links).roles();
+}
+
+}  // namespace halcast::ort
