@@ -35,7 +35,7 @@ struct Search {
     const Array within = along(reshape(slice(x, -1, 0, whole), {rows, blocks, kReduceBlock}),
                                reshape(value, {rows, 1, 1}), 2);
     const Array starts = slice(x.builder->iota(whole), 0, 0, blocks, kReduceBlock);
-    const Array found = reduce(choose, reshape(within, {rows, blocks}) + starts, Dims{1}, false);
+    Array found = reduce(choose, reshape(within, {rows, blocks}) + starts, Dims{1}, false);
     if (whole == extent) return found;
     const Array rest = along(slice(x, -1, whole, extent - whole), value, x.rank() - 1) + whole;
     return map(choose, {found, reshape(rest, {rows})});
