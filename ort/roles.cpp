@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <span>
 #include <string_view>
 
@@ -17,14 +18,22 @@ using Ops = std::span<const std::string_view>;
 
 constexpr std::string_view kAliases[]{"Reshape", "Squeeze",  "Unsqueeze",
                                       "Flatten", "Identity", "Dropout"};
-constexpr std::string_view kCopies[]{"Transpose", "Slice",  "Split", "Concat",
-                                     "Gather",    "Expand", "Tile",  "Pad"};
+constexpr std::string_view kCopies[]{"Slice", "Split", "Concat", "Gather", "Expand", "Tile", "Pad"};
 // These may make much out of a few numbers.
 constexpr std::string_view kSources[]{"Range", "Expand", "ConstantOfShape",
                                       "Tile",  "OneHot", "Pad"};
-constexpr std::string_view kHeavy[]{
-    "Softmax", "LogSoftmax", "LayerNormalization", "RMSNormalization", "Gelu", "Erf", "Pow",
-    "Where",   "GatherND",   "GatherElements",     "GlobalAveragePool"};
+constexpr std::string_view kHeavy[]{"Softmax",
+                                    "LogSoftmax",
+                                    "LayerNormalization",
+                                    "RMSNormalization",
+                                    "Gelu",
+                                    "Erf",
+                                    "Pow",
+                                    "Where",
+                                    "GatherND",
+                                    "GatherElements",
+                                    "Transpose",
+                                    "GlobalAveragePool"};
 constexpr std::string_view kProducts[]{"MatMul"};
 constexpr std::string_view kQuantizers[]{"QuantizeLinear", "DequantizeLinear",
                                          "DynamicQuantizeLinear"};
@@ -49,6 +58,7 @@ constexpr std::string_view kInBlockedLayout[]{"Add",
                                               "Tanh",
                                               "Concat",
                                               "Resize",
+                                              "Transpose",
                                               "BatchNormalization",
                                               "GlobalAveragePool",
                                               "GlobalMaxPool"};
@@ -60,6 +70,13 @@ constexpr int64_t kMaxShapeElements = kMaxRank;
 
 bool is_any(const Node& node, Ops ops) {
   return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
+}
+
+bool swaps_last_axes(const Dims& order) {
+  Dims swapped(order.size());
+  std::iota(swapped.begin(), swapped.end(), 0);
+  if (order.size() > 1) std::swap(swapped[order.size() - 2], swapped.back());
+  return order == swapped;
 }
 
 bool can_run(const Graph& graph, const Node& node) {
@@ -119,8 +136,7 @@ class Judge {
     const bool before = precedes(node, one_of(kProducts));
     if (node.is("Transpose")) {
       const Dims* order = node.get_if<Dims>("perm");
-      return before && order != nullptr && order->size() > 1 &&
-             (*order)[order->size() - 2] == std::ssize(*order) - 1;
+      return before && order != nullptr && swaps_last_axes(*order);
     }
     const auto is_scalar = [&](ValueId id) {
       return graph_.constant(id) != nullptr && graph_.constant(id)->size() == 1;
@@ -146,7 +162,8 @@ class Judge {
       inside[at] = is_any(node, epilogue.heads) ||
                    (is_any(node, epilogue.tails) &&
                     follows(node, [&](size_t writer) -> bool { return inside[writer]; }));
-      if (inside[at]) roles_[at] = Role::Foreign;
+      const bool reorders = node.is("Transpose") && precedes(node, one_of(epilogue.heads));
+      if (inside[at] || reorders) roles_[at] = Role::Foreign;
     }
   }
 
