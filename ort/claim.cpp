@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
+#include <string_view>
 
 #include "ort/roles.hpp"
 
@@ -84,6 +84,20 @@ class Chooser {
     });
   }
 
+  // Gelu by way of tanh and a cube. ONNX Runtime has a kernel that multiplies the cube out, while
+  // halcast rounds it once, like any power, which takes longer.
+  bool is_tanh_gelu(const Group& group) const {
+    const auto count = [&](std::string_view op) {
+      return std::ranges::count_if(group, [&](size_t node) { return graph_.nodes[node].is(op); });
+    };
+    return count("Pow") == 1 && count("Tanh") == 1 && count("Mul") == 4 && count("Add") >= 2 &&
+           std::ranges::all_of(group, [&](size_t at) {
+             const Node& node = graph_.nodes[at];
+             if (node.is("Pow")) return graph_.values[node.input(0)].type.dtype == DType::Float32;
+             return roles_[at] != Role::Heavy && roles_[at] != Role::Copy;
+           });
+  }
+
   // A group must save a pass over memory, or hold an op that is faster by itself. A lone light op
   // is left where it can work in place, unless it is all that the model does.
   bool wins(const Group& group) {
@@ -94,6 +108,7 @@ class Chooser {
       return false;
     }
     const int64_t needed = group.size() == roles_.size() ? 1 : 2;
+    if (is_tanh_gelu(group)) return false;
     return count(Role::Heavy) > 0 || count(Role::Light) + count(Role::Copy) >= needed;
   }
 

@@ -15,6 +15,9 @@
 namespace halcast::ort {
 namespace {
 
+// Between our kernels, the weights of other nodes pass through the cache.
+constexpr int32_t kSharedCacheBytes = PlanOptions{}.cache_bytes / 2;
+
 // ONNX Runtime files a provider's options among the session's, under its name in lower case.
 KernelCompiler* compiler_for(Ort::ConstSessionOptions session) {
   const std::string value =
@@ -25,17 +28,21 @@ KernelCompiler* compiler_for(Ort::ConstSessionOptions session) {
   return value == "1" ? &default_compiler() : nullptr;
 }
 
-void claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims) {
-  if (graph.GetParentNode() != nullptr) return;  // The body of a loop or a branch.
+// Whether any node is left to others.
+bool claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims) {
+  if (graph.GetParentNode() != nullptr) return true;  // The body of a loop or a branch.
   const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
   const OrtNodeFusionOptions options{.ort_version_supported = ORT_API_VERSION,
                                      .drop_constant_initializers = false};
+  size_t claimed = 0;
   for (const Group& group : choose_groups(outline_of(graph))) {
     std::vector<const OrtNode*> members;
     for (const size_t node : group) members.push_back(nodes[node]);
     Ort::ThrowOnError(Ort::GetEpApi().EpGraphSupportInfo_AddNodesToFuse(claims, members.data(),
                                                                         members.size(), &options));
+    claimed += group.size();
   }
+  return claimed < nodes.size();
 }
 
 // Hands over all of the kernels or none.
@@ -55,8 +62,12 @@ Provider::Provider(Ort::ConstSessionOptions session)
     : OrtEp{.ort_version_supported = ORT_API_VERSION},
       options_{&default_catalogue(), compiler_for(session)} {
   GetName = [](const OrtEp*) noexcept { return kProviderName; };
-  GetCapability = [](OrtEp*, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
-    return status_of([&] { claim_nodes(Ort::ConstGraph(graph), claims); });
+  GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
+    return status_of([&] {
+      if (claim_nodes(Ort::ConstGraph(graph), claims)) {
+        static_cast<Provider*>(self)->options_.cache_bytes = kSharedCacheBytes;
+      }
+    });
   };
   Compile = [](OrtEp* self, const OrtGraph** graphs, const OrtNode** fused_nodes, size_t count,
                OrtNodeComputeInfo** kernels, OrtNode**) noexcept {

@@ -1,6 +1,6 @@
 // ONNX Runtime fuses some patterns only after providers have chosen. Those around convolutions and
 // quantised products are left to it. halcast's own normalisations and activations are faster than
-// its fused ones, so those are not.
+// its fused ones, so those are taken.
 #include "ort/roles.hpp"
 
 #include <algorithm>
@@ -16,27 +16,19 @@ namespace {
 
 using Ops = std::span<const std::string_view>;
 
-constexpr std::string_view kAliases[]{"Reshape", "Squeeze",  "Unsqueeze",
-                                      "Flatten", "Identity", "Dropout"};
+// clang-format off
+constexpr std::string_view kAliases[]{
+    "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity", "Dropout"};
 constexpr std::string_view kCopies[]{"Slice", "Split", "Concat", "Gather", "Expand", "Tile", "Pad"};
 // These may make much out of a few numbers.
-constexpr std::string_view kSources[]{"Range", "Expand", "ConstantOfShape",
-                                      "Tile",  "OneHot", "Pad"};
-constexpr std::string_view kHeavy[]{"Softmax",
-                                    "LogSoftmax",
-                                    "LayerNormalization",
-                                    "RMSNormalization",
-                                    "Gelu",
-                                    "Erf",
-                                    "Pow",
-                                    "Where",
-                                    "GatherND",
-                                    "GatherElements",
-                                    "Transpose",
-                                    "GlobalAveragePool"};
+constexpr std::string_view kSources[]{
+    "Range", "Expand", "ConstantOfShape", "Tile", "OneHot", "Pad"};
+constexpr std::string_view kHeavy[]{
+    "Softmax", "LogSoftmax", "LayerNormalization", "RMSNormalization", "Gelu", "Erf", "Pow",
+    "Where", "GatherND", "GatherElements", "Transpose", "GlobalAveragePool"};
 constexpr std::string_view kProducts[]{"MatMul"};
-constexpr std::string_view kQuantizers[]{"QuantizeLinear", "DequantizeLinear",
-                                         "DynamicQuantizeLinear"};
+constexpr std::string_view kQuantizers[]{
+    "QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"};
 
 // A result that ONNX Runtime holds in a form of its own, and the ops that it can apply in that
 // form.
@@ -46,24 +38,12 @@ struct Epilogue {
 };
 
 constexpr std::string_view kConvolutions[]{"Conv", "MaxPool", "AveragePool"};
-constexpr std::string_view kInBlockedLayout[]{"Add",
-                                              "Sum",
-                                              "Mul",
-                                              "Relu",
-                                              "LeakyRelu",
-                                              "Clip",
-                                              "Sigmoid",
-                                              "HardSigmoid",
-                                              "HardSwish",
-                                              "Tanh",
-                                              "Concat",
-                                              "Resize",
-                                              "Transpose",
-                                              "BatchNormalization",
-                                              "GlobalAveragePool",
-                                              "GlobalMaxPool"};
+constexpr std::string_view kInBlockedLayout[]{
+    "Add", "Sum", "Mul", "Relu", "LeakyRelu", "Clip", "Sigmoid", "HardSigmoid", "HardSwish", "Tanh",
+    "Concat", "Resize", "Transpose", "BatchNormalization", "GlobalAveragePool", "GlobalMaxPool"};
 constexpr std::string_view kIntegerProducts[]{"MatMulInteger", "ConvInteger"};
 constexpr std::string_view kRescaling[]{"Cast", "Mul"};
+// clang-format on
 constexpr Epilogue kEpilogues[]{{kConvolutions, kInBlockedLayout}, {kIntegerProducts, kRescaling}};
 
 constexpr int64_t kMaxShapeElements = kMaxRank;

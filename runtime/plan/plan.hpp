@@ -29,6 +29,8 @@ struct PlanOptions {
   const Catalogue* catalogue = nullptr;  // Required.
   KernelCompiler* compiler = nullptr;
   bool fuse = true;  // Off, every term goes through memory: the reference for tests.
+  // Data of this size cannot be counted on to stay in the last cache.
+  int32_t cache_bytes = 16 << 20;
 };
 
 struct PlanOutput {

@@ -11,8 +11,6 @@ namespace {
 
 using Kind = RegionNode::Kind;
 
-// Data of this size cannot be counted on to stay in the last cache.
-constexpr double kBeyondCacheBytes = 16 << 20;
 // A trip to or from memory takes as long as this many cheap ops in L1.
 constexpr double kMemoryWork = 4;
 constexpr int kHalfWork = 4;  // An op on 16-bit floats converts them there and back.
@@ -78,7 +76,7 @@ void schedule(const Builder& builder, const Region& region, const PlanOptions& o
     if (!nest.calls.empty()) nest = {};
     TileWriter writer(region.space, choose_tile(builder, region, budget), *options.catalogue, nest);
     write_region(builder, region, options.compiler,
-                 beyond_cache && traffic.stored >= kBeyondCacheBytes, writer);
+                 beyond_cache && traffic.stored >= options.cache_bytes, writer);
     writer.finish();
     if (beyond_cache) writer.plan_prefetches(budget);
   };
@@ -88,7 +86,7 @@ void schedule(const Builder& builder, const Region& region, const PlanOptions& o
   const int64_t calls =
       std::ranges::count(nest.calls, std::ssize(nest.loops) - 1, &KernelCall::level);
   const bool lone = calls == 1;
-  if (traffic.total() >= kBeyondCacheBytes && (!lone || traffic.lone_call_should_stream())) {
+  if (traffic.total() >= options.cache_bytes && (!lone || traffic.lone_call_should_stream())) {
     const int64_t most_lines = lone ? kLoneBurstLines : kBurstLines * calls;
     const int64_t least = lone ? kMinTileBytes / 2 : kMinTileBytes;
     int64_t budget = kTileBytes;
