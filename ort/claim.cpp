@@ -11,6 +11,11 @@
 namespace halcast::ort {
 namespace {
 
+bool is_three(const Tensor* constant) {
+  return constant != nullptr && constant->dtype() == DType::Float32 && constant->size() == 1 &&
+         constant->elements<float>()[0] == 3;
+}
+
 class Chooser {
  public:
   explicit Chooser(const Graph& graph)
@@ -93,7 +98,7 @@ class Chooser {
     return count("Pow") == 1 && count("Tanh") == 1 && count("Mul") == 4 && count("Add") >= 2 &&
            std::ranges::all_of(group, [&](size_t at) {
              const Node& node = graph_.nodes[at];
-             if (node.is("Pow")) return graph_.values[node.input(0)].type.dtype == DType::Float32;
+             if (node.is("Pow")) return is_three(graph_.constant(node.input(1)));
              return roles_[at] != Role::Heavy && roles_[at] != Role::Copy;
            });
   }

@@ -4,6 +4,8 @@
 
 #include "graph/passes/pipeline.hpp"
 #include "halcast/parallel.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/shape.hpp"
 
 namespace halcast::ort {
 namespace {
@@ -47,8 +49,12 @@ void FusedKernel::run(Ort::KernelContext context) const {
   for (const size_t operand : operands_) {
     call.inputs.push_back(&inputs.emplace_back(view_of(context.GetInput(operand))));
   }
-  executable_.run(call, [&](size_t output, DType, const Dims& shape) {
-    return context.GetOutput(output, shape.data(), shape.size()).GetTensorMutableRawData();
+  executable_.run(call, [&](size_t output, DType dtype, const Dims& shape) {
+    void* const data =
+        context.GetOutput(output, shape.data(), shape.size()).GetTensorMutableRawData();
+    // ONNX Runtime's arena has small pages, which cost a large result a tenth of its speed.
+    advise_huge_pages(data, element_count(shape) * size_of(dtype));
+    return data;
   });
 }
 

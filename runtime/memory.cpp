@@ -255,6 +255,13 @@ void ReturnToPool::operator()(std::byte* block) const noexcept {
   page_pool().give(block, bytes);
 }
 
+void advise_huge_pages(void* data, size_t bytes) {
+  if (bytes < 2 * kHugePage) return;
+  const size_t head = -reinterpret_cast<uintptr_t>(data) % kHugePage;
+  const size_t whole = (bytes - head) / kHugePage * kHugePage;
+  madvise(static_cast<std::byte*>(data) + head, whole, MADV_HUGEPAGE);
+}
+
 size_t memory_capacity() {
   static const size_t installed = std::min<size_t>(
       container_limit(), static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE));

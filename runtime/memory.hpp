@@ -18,6 +18,10 @@ using Buffer = std::unique_ptr<std::byte, ReturnToPool>;
 // Uninitialised, aligned to kAlignment and never null. Throws Error if it cannot fit in memory.
 Buffer allocate(size_t bytes);
 
+// Asks for huge pages under a large block that someone else allocated. It takes effect at once only
+// where the memory is still untouched.
+void advise_huge_pages(void* data, size_t bytes);
+
 // The most that this process could hold: physical memory, or its address-space or container limit
 // if lower. It costs a system call.
 size_t memory_capacity();
