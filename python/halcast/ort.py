@@ -55,6 +55,8 @@ def session(model: _Model, threads: int = 0, compile: bool = False) -> Inference
         preload()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = threads
+    # It would turn x * (1 / y) into a division of every element, which is slower and rounds anew.
+    options.add_session_config_entry("optimization.disable_specified_optimizers", "DivMulFusion")
     options.add_provider_for_devices(_devices(runtime), {"compile": "1"} if compile else {})
     # With the fallback, an error would silently replace the provider for the rest of the session.
     return runtime.InferenceSession(source, options, enable_fallback=False)
