@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/constants.hpp"
+#include "graph/domain.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast::ort {
@@ -77,13 +78,11 @@ decltype(Attribute::value) value_of(Ort::ConstOpAttr attribute) {
   }
 }
 
-std::string own_as_empty(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
-
 class Converter {
  public:
   explicit Converter(Ort::ConstGraph source) {
     for (const auto& [domain, version] : source.GetOperatorSets()) {
-      if (own_as_empty(domain).empty()) graph.opset = version;
+      if (canonical_domain(domain).empty()) graph.opset = version;
     }
     for (const auto& node : source.GetNodes()) graph.nodes.push_back(convert(node));
   }
@@ -112,7 +111,7 @@ class Converter {
   Node convert(Ort::ConstNode source) {
     Node node{.name = source.GetName(),
               .op_type = source.GetOperatorType(),
-              .domain = own_as_empty(source.GetDomain())};
+              .domain = std::string(canonical_domain(source.GetDomain()))};
     for (const auto& input : source.GetInputs()) node.inputs.push_back(id_of(input));
     for (const auto& input : source.GetImplicitInputs()) node.inputs.push_back(id_of(input));
     for (const auto& output : source.GetOutputs()) node.outputs.push_back(id_of(output));

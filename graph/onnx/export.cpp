@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "graph/domain.hpp"
 #include "graph/onnx/extras.hpp"
-#include "graph/onnx/functions.hpp"
 #include "graph/onnx/tensors.hpp"
 #include "runtime/fail.hpp"
 

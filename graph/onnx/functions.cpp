@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "graph/domain.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast {

@@ -9,11 +9,6 @@
 
 namespace halcast {
 
-// ONNX's own domain has two spellings; this gives the empty one.
-inline std::string_view canonical_domain(std::string_view domain) {
-  return domain == "ai.onnx" ? std::string_view() : domain;
-}
-
 class Functions {
  public:
   // Adds the domains that the functions import to the model's own, as inlining them requires.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/constants.hpp"
+#include "graph/domain.hpp"
 #include "graph/onnx/extras.hpp"
 #include "graph/onnx/functions.hpp"
 #include "graph/onnx/order.hpp"

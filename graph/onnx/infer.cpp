@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "graph/domain.hpp"
 #include "graph/onnx/export.hpp"
-#include "graph/onnx/functions.hpp"
 #include "graph/onnx/tensors.hpp"
 #include "onnx/defs/schema.h"
 #include "onnx/shape_inference/implementation.h"

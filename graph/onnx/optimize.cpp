@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "graph/domain.hpp"
 #include "graph/onnx/export.hpp"
-#include "graph/onnx/functions.hpp"
 #include "graph/onnx/import.hpp"
 #include "graph/onnx/infer.hpp"
 #include "graph/onnx/parse.hpp"
