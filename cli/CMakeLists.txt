@@ -1,5 +1,11 @@
 halcast_find_package(CLI11 libcli11-dev)
 halcast_find_package(fmt libfmt-dev)
+halcast_find_package(ZLIB zlib1g-dev)
+find_library(HALCAST_MINIZIP_LIBRARY libminizip.a)
+if(NOT HALCAST_MINIZIP_LIBRARY)
+  message(FATAL_ERROR "halcast needs minizip to read .npz files. Install it with:\n"
+                      "  sudo apt-get install libminizip-dev")
+endif()
 
 add_subdirectory(../standalone ../standalone)
 
@@ -9,7 +15,8 @@ list(REMOVE_ITEM sources main.cpp)
 add_library(halcast_commands STATIC ${sources})
 halcast_target(halcast_commands)
 target_compile_definitions(halcast_commands PUBLIC HALCAST_VERSION="${PROJECT_VERSION}")
-target_link_libraries(halcast_commands PUBLIC halcast_standalone fmt::fmt)
+target_link_libraries(halcast_commands PUBLIC halcast_standalone fmt::fmt
+                                       PRIVATE ${HALCAST_MINIZIP_LIBRARY} ZLIB::ZLIB)
 
 add_executable(halcast_cli main.cpp)
 halcast_target(halcast_cli)

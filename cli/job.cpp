@@ -8,6 +8,7 @@
 
 #include "cli/held_view.hpp"
 #include "cli/npy.hpp"
+#include "cli/npz.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/load.hpp"
 #include "graph/ports.hpp"
@@ -26,11 +27,7 @@ struct Argument {
 
 // Puts `subject` before the message of an Error from `work`.
 auto about(const std::string& subject, auto work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    fail(error.kind(), subject, ": ", error.what());
-  }
+  return with_context([&] { return subject; }, work);
 }
 
 std::string describe(const TensorInfo& input) { return text_of("input \"", input.name, "\""); }
@@ -51,31 +48,35 @@ Inputs all_inputs(const Session& session) {
 }
 
 // Both sides of NAME=FILE may hold an '=', so the model's names decide where it splits.
-const TensorInfo& input_named_in(const std::string& feed, const Inputs& inputs) {
+const TensorInfo* input_named_in(const std::string& feed, const Inputs& inputs) {
   const TensorInfo* longest = nullptr;
   for (const TensorInfo* input : inputs) {
     if (!feed.starts_with(input->name + '=')) continue;
     if (longest == nullptr || input->name.size() > longest->name.size()) longest = input;
   }
-  if (longest != nullptr) return *longest;
-  fail(ErrorKind::Invalid, "the model has no input \"", feed.substr(0, feed.find('=')),
-       "\"; it has ", list_of(inputs));
+  return longest;
+}
+
+[[noreturn]] void fail_no_input(std::string_view name, const Inputs& inputs) {
+  fail(ErrorKind::Invalid, "the model has no input \"", name, "\"; it has ", list_of(inputs));
 }
 
 HeldView load_tensor(const std::filesystem::path& path) {
-  if (strcasecmp(path.extension().c_str(), ".pb") == 0) return hold(load_tensor_proto(path));
+  if (has_extension(path, ".pb")) return hold(load_tensor_proto(path));
+  if (has_extension(path, ".npz")) {
+    fail(ErrorKind::Invalid, "a .npz file names its own inputs: pass -i ", path.native());
+  }
   const SharedBytes file = map_file(path);
   HeldView array = about('"' + path.native() + '"', [&] { return parse_npy(file.view()); });
   if (!array.owner) array.owner = file.data;
   return array;
 }
 
-HeldView load_input(const TensorInfo& input, const std::filesystem::path& path, bool cast) {
-  HeldView tensor = load_tensor(path);
+HeldView converted(HeldView tensor, const TensorInfo& input, const std::string& path, bool cast) {
   const DType found = tensor.view.dtype;
   if (found == input.dtype) return tensor;
   if (!cast && !converts_losslessly(found, input.dtype)) {
-    fail(ErrorKind::Type, "the model takes ", input.dtype, ", but \"", path.native(), "\" holds ",
+    fail(ErrorKind::Type, "the model takes ", input.dtype, ", but \"", path, "\" holds ",
          found, ", which may not fit; pass --cast to convert it anyway");
   }
   return hold(cast_to(input.dtype, tensor.view));
@@ -87,12 +88,24 @@ bool is_among(const std::vector<Argument>& arguments, const TensorInfo& input) {
 
 std::vector<Argument> load_arguments(const Inputs& inputs, const JobOptions& options) {
   std::vector<Argument> arguments;
-  for (const std::string& feed : options.feeds) {
-    const TensorInfo& input = input_named_in(feed, inputs);
+  const auto add = [&](const TensorInfo& input, const std::string& path, const auto& read) {
     if (is_among(arguments, input)) fail(ErrorKind::Invalid, describe(input), " is fed twice");
-    const std::string path = feed.substr(input.name.size() + 1);
-    arguments.push_back(
-        {&input, about(describe(input), [&] { return load_input(input, path, options.cast); })});
+    arguments.push_back({&input, about(describe(input), [&] { return converted(read(), input, path, options.cast); })});
+  };
+  for (const std::string& feed : options.feeds) {
+    if (const TensorInfo* input = input_named_in(feed, inputs)) {
+      const std::string path = feed.substr(input->name.size() + 1);
+      add(*input, path, [&] { return load_tensor(path); });
+    } else if (has_extension(feed, ".npz")) {
+      const auto add_named = [&](const std::string& name, const auto& read) {
+        const auto named = std::ranges::find(inputs, name, &TensorInfo::name);
+        if (named == inputs.end()) fail_no_input(name, inputs);
+        add(**named, feed, read);
+      };
+      about('"' + feed + '"', [&] { for_each_in_npz(feed, add_named); });
+    } else {
+      fail_no_input(feed.substr(0, feed.find('=')), inputs);
+    }
   }
   return arguments;
 }
@@ -139,6 +152,10 @@ Inputs missing_inputs(const Session& session, const std::vector<Argument>& argum
 }
 
 }  // namespace
+
+bool has_extension(const std::filesystem::path& path, const char* extension) {
+  return strcasecmp(path.extension().c_str(), extension) == 0;
+}
 
 size_t Job::bytes_moved(const std::vector<Tensor>& outputs) const {
   size_t bytes = 0;

@@ -15,7 +15,7 @@ namespace halcast::cli {
 
 struct JobOptions {
   std::filesystem::path model;
-  std::vector<std::string> feeds;  // Each NAME=FILE.
+  std::vector<std::string> feeds;  // Each NAME=FILE, or a .npz file.
   Extents extents;
   bool random = false;
   uint64_t seed = 0;
@@ -34,6 +34,9 @@ struct Job {
   // The size of the feeds and of `outputs` together.
   size_t bytes_moved(const std::vector<Tensor>& outputs) const;
 };
+
+// In upper or lower case.
+bool has_extension(const std::filesystem::path& path, const char* extension);
 
 Job prepare_job(const JobOptions& options);
 // With options.model already loaded.

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 #include <new>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,8 @@ constexpr int kMaxThreads = 4096;
 constexpr size_t kMaxBytes = INT64_MAX;  // A negative size wraps to more.
 
 std::string check_feed(const std::string& feed) {
-  return feed.find('=') == std::string::npos ? fmt::format("\"{}\" is not NAME=FILE", feed) : "";
+  if (feed.find('=') != std::string::npos || has_extension(feed, ".npz")) return "";
+  return fmt::format("\"{}\" is not NAME=FILE, or a .npz file", feed);
 }
 
 Extents parse_extents(const std::vector<std::string>& settings) {
@@ -39,6 +41,20 @@ Extents parse_extents(const std::vector<std::string>& settings) {
     extents[setting.substr(0, equals)] = extent;
   }
   return extents;
+}
+
+// NAME=1,3,48,192, where a ? leaves a dimension as it is.
+void parse_shape(const std::string& setting, OptimizeOptions& options) {
+  const CLI::ValidationError mistake("--shape", fmt::format("\"{}\" is not NAME=N,N,...", setting));
+  const size_t equals = setting.rfind('=');
+  if (equals == std::string::npos) throw mistake;
+  std::vector<int64_t>& shape = options.shapes[setting.substr(0, equals)] = {};
+  std::istringstream list(setting.substr(equals + 1));
+  for (std::string word; std::getline(list >> std::ws, word, ',');) {
+    const char* const end = word.data() + word.size();
+    const auto [last, error] = std::from_chars(word.data(), end, shape.emplace_back(-1));
+    if (word != "?" && (error != std::errc() || last != end)) throw mistake;
+  }
 }
 
 CLI::Option* add_model(CLI::App& app, std::filesystem::path& model) {
@@ -69,7 +85,7 @@ void add_feeds(CLI::App& app, JobOptions& job, const std::string& help) {
 
 void add_input_options(CLI::App& app, JobOptions& job) {
   add_model(app, job.model)->required();
-  add_feeds(app, job, "Feed an input from a .npy or .pb file");
+  add_feeds(app, job, "Feed an input from a .npy or .pb file, or several from a .npz");
   add_dims(app, job.extents,
            fmt::format("Set a symbolic dimension for --random (default {})", kDefaultExtent));
   app.add_flag_callback(
@@ -114,6 +130,14 @@ void add_optimize_options(CLI::App& app, OptimizeJob& job) {
   app.add_option("IN", job.input, "An ONNX model, binary or text")->type_name("")->required();
   app.add_option("OUT", job.output, "Where to write; it may be IN")->type_name("")->required();
   add_dims(app, options.dims, "Fix a symbolic dimension");
+  app.add_option_function<std::vector<std::string>>(
+         "--shape",
+         [&options](const auto& settings) {
+           for (const std::string& setting : settings) parse_shape(setting, options);
+         },
+         "Fix the shape of an input")
+      ->type_name("NAME=N,N,...")
+      ->allow_extra_args(false);
   app.add_option("--skip", options.skip, "Leave out a pass")
       ->type_name("PASS")
       ->allow_extra_args(false);
@@ -135,7 +159,7 @@ void add_compile_options(CLI::App& app, CompileOptions& options) {
   app.add_option("--name", options.name, "The prefix of the C names (default: the file's name)")
       ->type_name("NAME");
   add_dims(app, options.job.extents, "A typical extent of a symbolic dimension");
-  add_feeds(app, options.job, "A typical input, from a .npy or .pb file");
+  add_feeds(app, options.job, "A typical input, from a .npy, .pb or .npz file");
 }
 
 void add_info_options(CLI::App& app, InfoOptions& options) { add_model(app, options.model); }

@@ -18,7 +18,7 @@
 namespace halcast {
 
 inline constexpr int64_t kOldestOpset = 6;
-inline constexpr int64_t kNewestOpset = 28;
+inline constexpr int64_t kNewestOpset = 29;
 
 // An index into Graph::values. Subgraphs share the one table, so they capture a value by using it.
 using ValueId = int32_t;
@@ -53,6 +53,8 @@ struct Value {
   std::optional<Tensor> constant;
   Type type;
   std::optional<Opaque> initializer;  // Of a constant that is sparse, or of a foreign dtype.
+  std::string opaque_info;            // Its value_info, if that says more than `type`.
+  std::string opaque_notes;           // Its initializer's doc string and metadata.
 };
 
 // An input or an output. Outputs may refer to inputs, to constants and to the same value.
@@ -106,9 +108,17 @@ struct Node {
   T get_or(std::string_view attribute, T fallback) const;
 };
 
+// ONNX Runtime runs some nodes that the specification forbids, and gives others another result.
+enum class Dialect : uint8_t {
+  Specification,
+  OnnxRuntime,
+  Common,  // A node on which the two differ is an error, so that no pass folds it.
+};
+
 // A Constant node appears only if no Tensor can hold its value.
 struct Graph : Block {
   int64_t opset = kNewestOpset;  // Of ONNX's own domain.
+  Dialect dialect = Dialect::Specification;
   std::vector<Value> values;
 
   ValueId add_value(std::string name = {});

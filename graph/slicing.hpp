@@ -13,6 +13,11 @@ struct Stretch {
   int64_t step = 1;
 };
 
+// By the specification such a slice is empty, but ONNX Runtime runs it down to the first element.
+inline bool is_backwards_to_max(int64_t end, int64_t step) {
+  return step < 0 && (end == INT32_MAX || end == INT64_MAX);
+}
+
 // Takes any bounds and any step but 0, with no overflow.
 inline Stretch clamp_slice(int64_t extent, int64_t start, int64_t end, int64_t step) {
   if (extent == 0) return {};

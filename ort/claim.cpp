@@ -3,9 +3,10 @@
 #include "ort/claim.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <string_view>
+#include <utility>
 
+#include "ort/fidelity.hpp"
 #include "ort/roles.hpp"
 
 namespace halcast::ort {
@@ -19,34 +20,47 @@ bool is_three(const Tensor* constant) {
 class Chooser {
  public:
   explicit Chooser(const Graph& graph)
-      : graph_(graph), links_(graph), roles_(assign_roles(graph, links_)), leaders_(roles_.size()) {
-    std::iota(leaders_.begin(), leaders_.end(), size_t{0});
-  }
+      : graph_(graph), links_(graph), roles_(assign_roles(graph, links_)), sets_(roles_.size()) {}
 
   std::vector<Group> groups() {
-    join_stages();
+    const std::vector<Group> stretches = half_stretches(graph_, links_);
+    do {
+      join_stages();
+      for (size_t node = roles_.size(); node-- > 0;) {
+        if (roles_[node] == Role::Alias && would_copy(node)) roles_[node] = Role::Foreign;
+      }
+    } while (leave_those_cut(stretches));
+
     std::vector<Group> groups(roles_.size());
-    for (size_t node = roles_.size(); node-- > 0;) {
-      if (roles_[node] == Role::Alias && would_copy(node)) roles_[node] = Role::Foreign;
-      if (roles_[node] != Role::Foreign) groups[leader_of(node)].push_back(node);
+    for (size_t node = 0; node < roles_.size(); ++node) {
+      if (roles_[node] != Role::Foreign) groups[sets_.leader_of(node)].push_back(node);
     }
     std::erase_if(groups, [&](const Group& group) { return !wins(group); });
-    for (Group& group : groups) std::ranges::reverse(group);
     return groups;
   }
 
  private:
-  size_t leader_of(size_t node) {
-    while (leaders_[node] != node) node = leaders_[node] = leaders_[leaders_[node]];
-    return node;
+  // Makes each stretch foreign that is not within one group. Returns whether any role changed.
+  bool leave_those_cut(const std::vector<Group>& stretches) {
+    bool changed = false;
+    for (const Group& stretch : stretches) {
+      if (std::ranges::all_of(stretch, [&](size_t node) { return together(stretch[0], node); })) {
+        continue;
+      }
+      for (const size_t node : stretch) {
+        changed |= std::exchange(roles_[node], Role::Foreign) != Role::Foreign;
+      }
+    }
+    return changed;
   }
 
   bool together(size_t member, size_t other) {
     return other != Links::kOutside && roles_[other] != Role::Foreign &&
-           leader_of(other) == leader_of(member);
+           sets_.leader_of(other) == sets_.leader_of(member);
   }
 
   void join_stages() {
+    sets_ = Partition(roles_.size());
     std::vector<size_t> stages(graph_.values.size());  // The first in which each value is there.
     for (size_t at = 0; at < roles_.size(); ++at) {
       const Node& node = graph_.nodes[at];
@@ -59,9 +73,7 @@ class Chooser {
       for (const ValueId id : node.inputs) {
         if (foreign || id == kAbsent || stages[id] != stage) continue;
         const size_t writer = links_.writer[id];
-        if (writer != Links::kOutside && roles_[writer] != Role::Foreign) {
-          leaders_[leader_of(writer)] = leader_of(at);
-        }
+        if (writer != Links::kOutside && roles_[writer] != Role::Foreign) sets_.join(writer, at);
       }
     }
   }
@@ -120,7 +132,7 @@ class Chooser {
   const Graph& graph_;
   Links links_;
   std::vector<Role> roles_;
-  std::vector<size_t> leaders_;  // A forest in which each group is one tree.
+  Partition sets_;  // Each group is one, with the aliases that have left it.
 };
 
 }  // namespace

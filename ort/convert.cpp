@@ -7,6 +7,7 @@
 
 #include "graph/constants.hpp"
 #include "graph/domain.hpp"
+#include "ort/fidelity.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast::ort {
@@ -81,6 +82,7 @@ decltype(Attribute::value) value_of(Ort::ConstOpAttr attribute) {
 class Converter {
  public:
   explicit Converter(Ort::ConstGraph source) {
+    graph.dialect = Dialect::OnnxRuntime;
     for (const auto& [domain, version] : source.GetOperatorSets()) {
       if (canonical_domain(domain).empty()) graph.opset = version;
     }
@@ -164,6 +166,7 @@ FusedGraph convert_fused(Ort::ConstGraph graph, Ort::ConstNode fused) {
     converter.graph.inputs.push_back({.name = value.name, .value = id, .type = value.type});
     operands.push_back(at);
   }
+  hold_cast_results(converter.graph);
   return {std::move(converter.graph), std::move(operands)};
 }
 

@@ -38,7 +38,7 @@ OrtEpFactory make_factory() {
   factory.CreateEp = [](OrtEpFactory*, const OrtHardwareDevice* const*,
                         const OrtKeyValuePairs* const*, size_t, const OrtSessionOptions* session,
                         const OrtLogger*, OrtEp** provider) noexcept {
-    return status_of([&] { *provider = new Provider(Ort::ConstSessionOptions(session)); });
+    return status_of([&] { *provider = new Provider(read_options(Ort::ConstSessionOptions(session))); });
   };
   factory.ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept {
     delete static_cast<Provider*>(provider);
@@ -72,15 +72,15 @@ extern "C" [[gnu::visibility("default")]] OrtStatus* CreateEpFactories(
   if (api == nullptr) return halcast::ort::refuse_old_runtime(*runtime);
   if (room == 0) return api->CreateStatus(ORT_INVALID_ARGUMENT, "no room for halcast's factory");
   Ort::InitApi(api);
-  return halcast::ort::status_of([&] {
-    factories[0] = new OrtEpFactory(halcast::ort::make_factory());
-    *count = 1;
-  });
+  // One serves every registration, since a session takes the devices of a single factory.
+  static OrtEpFactory factory = halcast::ort::make_factory();
+  factories[0] = &factory;
+  *count = 1;
+  return nullptr;
 }
 
 extern "C" [[gnu::visibility("default")]] OrtStatus* ReleaseEpFactory(
-    OrtEpFactory* factory) noexcept {
-  delete factory;
+    OrtEpFactory* /*factory*/) noexcept {
   return nullptr;
 }
 // NOLINTEND(readability-identifier-naming)

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "graph/executable.hpp"
 #include "ort/api.hpp"
 #include "ort/convert.hpp"
+#include "ort/fallback.hpp"
 
 namespace halcast::ort {
 
@@ -16,8 +18,10 @@ class FusedKernel : public OrtNodeComputeInfo {
   FusedKernel(FusedGraph fused, const PlanOptions& options);
 
  private:
-  void run(Ort::KernelContext context) const;
+  void run(Ort::KernelContext context);
+  void run_own_kernels(Ort::KernelContext context, std::span<const TensorView> inputs) const;
 
+  Fallback fallback_;
   Executable executable_;
   std::vector<size_t> operands_;
   int shares_;

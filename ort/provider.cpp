@@ -10,7 +10,6 @@
 #include "ort/convert.hpp"
 #include "ort/kernel.hpp"
 #include "runtime/catalogue.hpp"
-#include "runtime/fail.hpp"
 
 namespace halcast::ort {
 namespace {
@@ -18,24 +17,19 @@ namespace {
 // Between our kernels, the weights of other nodes pass through the cache.
 constexpr int32_t kSharedCacheBytes = PlanOptions{}.cache_bytes / 2;
 
-// ONNX Runtime files a provider's options among the session's, under its name in lower case.
-KernelCompiler* compiler_for(Ort::ConstSessionOptions session) {
-  const std::string value =
-      session.GetConfigEntryOrDefault("ep.halcastexecutionprovider.compile", "0");
-  if (value != "0" && value != "1") {
-    fail(ErrorKind::Invalid, "the option \"compile\" is \"", value, "\": it must be 0 or 1");
-  }
-  return value == "1" ? &default_compiler() : nullptr;
-}
-
 // Whether any node is left to others.
-bool claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims) {
+bool claim_nodes(Ort::ConstGraph graph, const std::set<std::string>& excluded,
+ OrtEpGraphSupportInfo* claims) {
   if (graph.GetParentNode() != nullptr) return true;  // The body of a loop or a branch.
   const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
   const OrtNodeFusionOptions options{.ort_version_supported = ORT_API_VERSION,
                                      .drop_constant_initializers = false};
+  Graph outline = outline_of(graph);
+  for (Node& node : outline.nodes) {
+    if (excluded.contains(node.op_type)) node.domain = "excluded";  // Where halcast has no ops.
+  }
   size_t claimed = 0;
-  for (const Group& group : choose_groups(outline_of(graph))) {
+  for (const Group& group : choose_groups(outline)) {
     std::vector<const OrtNode*> members;
     for (const size_t node : group) members.push_back(nodes[node]);
     Ort::ThrowOnError(Ort::GetEpApi().EpGraphSupportInfo_AddNodesToFuse(claims, members.data(),
@@ -58,14 +52,16 @@ void make_kernels(const OrtGraph** graphs, const OrtNode** fused_nodes, const Pl
 
 }  // namespace
 
-Provider::Provider(Ort::ConstSessionOptions session)
+Provider::Provider(const ProviderOptions& options)
     : OrtEp{.ort_version_supported = ORT_API_VERSION},
-      options_{&default_catalogue(), compiler_for(session)} {
+      options_{&default_catalogue(), options.compile ? &default_compiler() : nullptr},
+ excluded_(options.excluded) {
   GetName = [](const OrtEp*) noexcept { return kProviderName; };
   GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
     return status_of([&] {
-      if (claim_nodes(Ort::ConstGraph(graph), claims)) {
-        static_cast<Provider*>(self)->options_.cache_bytes = kSharedCacheBytes;
+      Provider& provider = *static_cast<Provider*>(self);
+      if (claim_nodes(Ort::ConstGraph(graph), provider.excluded_, claims)) {
+        provider.options_.cache_bytes = kSharedCacheBytes;
       }
     });
   };

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "graph/lower/lower.hpp"
+#include "ort/fidelity.hpp"
 
 namespace halcast::ort {
 namespace {
@@ -63,7 +64,7 @@ bool can_run(const Graph& graph, const Node& node) {
   const auto has_dtype = [&](ValueId id) { return id == kAbsent || graph.values[id].type.dtype; };
   return graph.opset >= kOldestOpset && graph.opset <= kNewestOpset && !node.is("If") &&
          is_supported(node) && std::ranges::all_of(node.inputs, has_dtype) &&
-         std::ranges::all_of(node.outputs, has_dtype);
+         std::ranges::all_of(node.outputs, has_dtype) && matches_cpu_provider(graph, node);
 }
 
 class Judge {
@@ -167,18 +168,6 @@ class Judge {
 };
 
 }  // namespace
-
-Links::Links(const Graph& graph) : writer(graph.values.size(), kOutside), readers(writer.size()) {
-  for (size_t at = 0; at < graph.nodes.size(); ++at) {
-    for (const ValueId id : graph.nodes[at].inputs) {
-      if (id != kAbsent) readers[id].push_back(at);
-    }
-    for (const ValueId id : graph.nodes[at].outputs) {
-      if (id != kAbsent) writer[id] = at;
-    }
-  }
-  for (const Port& output : graph.outputs) readers[output.value].push_back(kOutside);
-}
 
 std::vector<Role> assign_roles(const Graph& graph, const Links& links) {
   return Judge(graph, links).roles();

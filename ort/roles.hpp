@@ -1,11 +1,11 @@
 // What each node would cost if ONNX Runtime kept it.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "ort/links.hpp"
 
 namespace halcast::ort {
 
@@ -16,16 +16,6 @@ enum class Role : uint8_t {
   Copy,     // One pass that only moves elements.
   Light,    // One pass that is bound by memory.
   Heavy,    // Several passes, or much arithmetic: halcast is faster at it even alone.
-};
-
-// Which nodes write and read each value, by their places in Graph::nodes.
-struct Links {
-  static constexpr size_t kOutside = SIZE_MAX;  // The graph's caller.
-
-  explicit Links(const Graph& graph);
-
-  std::vector<size_t> writer;
-  std::vector<std::vector<size_t>> readers;
 };
 
 // One for each node.

@@ -103,16 +103,38 @@ nb::object convert(nb::handle object, std::optional<DType> dtype, int flags = 0)
   }
 }
 
+// Looks inside lists and tuples too, which NumPy has found not to nest deeply.
+[[gnu::cold]] void refuse_masks(nb::handle object) {
+  if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) {
+    for (const nb::handle item : object) refuse_masks(item);
+  } else if (PyArray_Check(object.ptr()) && nb::hasattr(object, "_mask")) {
+    fail(ErrorKind::Type, "halcast would ignore the mask of this ", class_name(object),
+         "; pass its .filled(value) or .compressed()");
+  }
+}
+
+// NumPy checks the range of Python's integers in a list, but wraps those of its own types.
+void require_in_range(nb::handle array, nb::handle converted, DType dtype) {
+  const nb::object differs = array.attr("__ne__")(converted);
+  if (!nb::bool_(differs.attr("any")())) return;
+  fail(ErrorKind::Invalid, "the integer ", nb::str(nb::object(array[differs][0])).c_str(),
+       " is out of bounds for ", dtype);
+}
+
 [[gnu::cold]] nb::object to_array(nb::handle object, std::optional<DType> wanted) {
   if (has_dlpack(object)) return from_dlpack(object);
   nb::object array = convert(object, std::nullopt);
+  if (dtype_of(as_array(array))) refuse_masks(object);
   PyObject* const raw = object.ptr();
   const bool untyped =
       PyList_Check(raw) || PyTuple_Check(raw) || PyLong_Check(raw) || PyFloat_CheckExact(raw);
   const std::optional<DType> found = dtype_of(as_array(array));
   if (!untyped || !wanted || !found || found == wanted) return array;
   const bool fits = kind_of(*found) <= kind_of(*wanted) || PyArray_SIZE(as_array(array)) == 0;
-  return fits ? convert(object, wanted, NPY_ARRAY_FORCECAST) : array;
+  if (!fits) return array;
+  nb::object converted = convert(object, wanted, NPY_ARRAY_FORCECAST);
+  if (is_integer(*wanted)) require_in_range(array, converted, *wanted);
+  return converted;
 }
 
 // False if a stride is no whole number of elements.
@@ -180,6 +202,7 @@ bool Argument::read_output(nb::handle object) {
   if (!is_array && !has_dlpack(object)) {
     fail(ErrorKind::Type, "out must be an array, not ", class_name(object));
   }
+  if (!is_array) require_assignable(object);
   const nb::object target = is_array ? nb::borrow(object) : from_dlpack(object);
   if (!PyArray_ISWRITEABLE(as_array(target))) fail(ErrorKind::Invalid, "out is read-only");
   read(target);
@@ -188,6 +211,7 @@ bool Argument::read_output(nb::handle object) {
 
 void Argument::read(nb::handle object, std::optional<DType> wanted) {
   array = PyArray_Check(object.ptr()) ? nb::borrow(object) : to_array(object, wanted);
+  if (!PyArray_CheckExact(array.ptr())) refuse_masks(array);
   PyArrayObject* const source = as_array(array);
   const std::optional<DType> dtype = dtype_of(source);
   if (!dtype) fail_dtype(object, array);

@@ -5,6 +5,8 @@
 
 #include <string_view>
 
+#include "python/gil.hpp"
+
 namespace halcast::python {
 
 namespace nb = nanobind;
@@ -32,12 +34,5 @@ inline nb::str to_str(std::string_view text) {
 }
 
 inline const char* class_name(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
-
-// Lets other Python threads run during `work`, unless it is too quick to pay for that.
-void without_gil_unless(bool quick, auto work) {
-  if (quick) return work();
-  const nb::gil_scoped_release release;
-  work();
-}
 
 }  // namespace halcast::python

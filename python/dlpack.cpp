@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 
 #include "python/arrays.hpp"
+#include "runtime/fail.hpp"
 
 namespace halcast::python {
 namespace {
@@ -35,6 +36,19 @@ nb::object try_import(nb::handle object) {
 }
 
 }  // namespace
+
+// Assigns to none of its elements. JAX refuses that. PyTorch
+// notes the write, and so will not take a gradient from the old values.
+void require_assignable(nb::handle tensor) try {
+  if (nb::hasattr(tensor, "requires_grad") && nb::bool_(tensor.attr("requires_grad"))) {
+    fail(ErrorKind::Invalid, "out requires a gradient, which autograd could not follow; detach it");
+  }
+  if (!nb::hasattr(tensor, "__setitem__")) return;
+  tensor[nb::make_tuple(nb::none(), nb::ellipsis())][nb::slice(0)] = 0;
+} catch (const nb::python_error& error) {
+  if (!error.matches(PyExc_Exception)) throw;
+  fail(ErrorKind::Invalid, "out is read-only: ", nb::str(error.value()).c_str());
+}
 
 nb::object from_dlpack(nb::handle object) {
   nb::object array = try_import<>(object);

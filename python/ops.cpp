@@ -180,7 +180,7 @@ void bind_ufunc(nb::module_& module, const std::string& name, Op op, const std::
   if (info_of(op).arity == 1) {
     module.def(
         name.c_str(), [op](nb::handle x, nb::handle out) { return kApply(op, {&x, 1}, out); },
-        "x"_a.none(), "out"_a = nb::none(), doc.c_str());
+        "x"_a.none(), "out"_a = nb::none(), doc.c_str(), ParkedAtExit());
     return;
   }
   module.def(
@@ -188,7 +188,7 @@ void bind_ufunc(nb::module_& module, const std::string& name, Op op, const std::
       [op](nb::handle x1, nb::handle x2, nb::handle out) {
         return kApply(op, std::array{x1, x2}, out);
       },
-      "x1"_a.none(), "x2"_a.none(), "out"_a = nb::none(), doc.c_str());
+      "x1"_a.none(), "x2"_a.none(), "out"_a = nb::none(), doc.c_str(), ParkedAtExit());
 }
 
 void bind_scaled(nb::module_& module, const char* name, Op op, const char* doc) {
@@ -197,7 +197,7 @@ void bind_scaled(nb::module_& module, const char* name, Op op, const char* doc) 
       [op](nb::handle x1, nb::handle x2, nb::handle out, double alpha) {
         return apply_scaled(op, std::array{x1, x2}, alpha, out);
       },
-      "x1"_a.none(), "x2"_a.none(), "out"_a = nb::none(), nb::kw_only(), "alpha"_a = 1.0, doc);
+      "x1"_a.none(), "x2"_a.none(), "out"_a = nb::none(), nb::kw_only(), "alpha"_a = 1.0, doc, ParkedAtExit());
 }
 
 std::string describe(const OpInfo& info) {
@@ -227,9 +227,9 @@ void bind_ops(nb::module_& module) {
                               text_of("Logical ", word, ", where all but zero is true."));
   }
   module.def("where", where, "condition"_a.none(), "x"_a.none(), "y"_a.none(), "out"_a = nb::none(),
-             "Elements of x where the condition holds, and of y elsewhere.");
+             "Elements of x where the condition holds, and of y elsewhere.", ParkedAtExit());
   module.def("astype", astype, "x"_a.none(), "dtype"_a, "out"_a = nb::none(),
-             "A copy of that dtype. Floats truncate and saturate to integers, and NaN gives 0.");
+             "A copy of that dtype. Floats truncate and saturate to integers, and NaN gives 0.", ParkedAtExit());
   module.attr("cast") = module.attr("astype");
   module.attr("abs") = module.attr("absolute");
 }

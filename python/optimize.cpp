@@ -3,6 +3,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -42,15 +43,15 @@ std::vector<std::string> names_from(nb::handle names, std::string_view keyword) 
   return list;
 }
 
-std::map<std::string, int64_t> dims_from(nb::handle dims) {
-  constexpr std::string_view kRule = "`dims` maps str to int";
-  if (dims.is_none()) return {};
-  if (!nb::hasattr(dims, "items")) fail(ErrorKind::Type, kRule, ", and is no ", class_name(dims));
-  std::map<std::string, int64_t> extents;
-  for (const nb::handle item : dims.attr("items")()) {
-    extents[convert<std::string>(item[0], kRule)] = convert<int64_t>(item[1], kRule);
+template <typename T>
+std::map<std::string, T> map_from(nb::handle mapping, std::string_view rule) {
+  if (mapping.is_none()) return {};
+  if (!nb::hasattr(mapping, "items")) fail(ErrorKind::Type, rule, ", and is no ", class_name(mapping));
+  std::map<std::string, T> result;
+  for (const nb::handle item : mapping.attr("items")()) {
+    result[convert<std::string>(item[0], rule)] = convert<T>(item[1], rule);
   }
-  return extents;
+  return result;
 }
 
 // A fault for each page takes longer than filling it. Huge pages would be quicker still, but ten
@@ -73,15 +74,15 @@ nb::bytes to_bytes(const Rope& rope) {
   return bytes;
 }
 
-nb::object optimize_model(nb::handle model, nb::handle output, nb::handle dims, nb::handle skip,
+nb::object optimize_model(nb::handle model, nb::handle output, nb::handle dims, nb::handle shapes, nb::handle skip,
                           nb::handle keep, bool keep_functions, int64_t fold_limit) {
   if (fold_limit < 0) fail(ErrorKind::Invalid, "`fold_limit` must be 0 or more, not ", fold_limit);
   const ModelSource source(model);
-  const OptimizeOptions options{dims_from(dims), names_from(skip, "skip"), names_from(keep, "keep"),
-                                keep_functions, static_cast<size_t>(fold_limit)};
+  const OptimizeOptions options{map_from<int64_t>(dims, "`dims` maps str to int"), names_from(skip, "skip"), names_from(keep, "keep"),
+                                keep_functions, static_cast<size_t>(fold_limit), map_from<std::vector<int64_t>>(shapes, "`shapes` maps str to lists of int")};
   const auto path = convert<std::optional<std::filesystem::path>>(output, "`output` is a path");
   OptimizedModel result;
-  without_gil_unless(false, [&] {
+  prepare_without_gil([&] {
     result = source.path ? optimized_file(*source.path, options)
                          : optimized_bytes(source.bytes, options);
     if (path) save(result, *path);
@@ -95,16 +96,16 @@ nb::object optimize_model(nb::handle model, nb::handle output, nb::handle dims, 
 constexpr const char* kDoc = R"(Applies a session's rewrites to a model, for any runtime to load.
 
 Returns binary ONNX, or writes it atomically to the path `output`, which a result over 2 GB needs.
-`dims` fixes symbolic dimensions, `skip` names passes to leave out, and `keep` names values that
-must stay. `keep_functions` leaves calls of the model's functions as they are. Folding makes no
-constant of more bytes than both `fold_limit` and the constants that it replaces.)";
+`dims` fixes symbolic dimensions, and `shapes` whole inputs. `skip` names passes to leave out, and
+`keep` values that must stay. `keep_functions` leaves calls of the model's functions as they are.
+Folding makes no constant of more bytes than both `fold_limit` and the constants that it replaces.)";
 
 }  // namespace
 
 void bind_optimize(nb::module_& module) {
   module.def("optimize", optimize_model, "model"_a.none(), "output"_a = nb::none(), nb::kw_only(),
-             "dims"_a = nb::none(), "skip"_a = nb::tuple(), "keep"_a = nb::tuple(),
-             "keep_functions"_a = false, "fold_limit"_a = OptimizeOptions().fold_limit, kDoc);
+             "dims"_a = nb::none(), "shapes"_a = nb::none(), "skip"_a = nb::tuple(), "keep"_a = nb::tuple(),
+             "keep_functions"_a = false, "fold_limit"_a = OptimizeOptions().fold_limit, kDoc, ParkedAtExit());
 }
 
 }  // namespace halcast::python

@@ -29,9 +29,15 @@ constexpr auto kReducers = std::to_array<Reducer>({
     {"argmax", HALCAST_ARGMAX, "The first position of the greatest, along one axis or flat."},
 });
 
-DType computed_as(const Reducer& reducer, DType dtype) {
-  if (is_float(dtype) || reducer.selects()) return dtype;
-  if (reducer.code == HALCAST_MEAN) return DType::Float64;
+// A float `out` that is wider than the input widens the work too, as in NumPy.
+DType computed_as(const Reducer& reducer, DType dtype, DType out) {
+  if (reducer.locates()) return DType::Int64;
+  if (reducer.selects()) return dtype;
+  const bool to_float = is_float(out);
+  if (is_float(dtype)) {
+    return to_float && out != dtype ? std::max(widened(out), widened(dtype)) : dtype;
+  }
+  if (reducer.code == HALCAST_MEAN || to_float) return DType::Float64;
   return is_unsigned(dtype) ? DType::UInt64 : DType::Int64;
 }
 
@@ -57,7 +63,6 @@ nb::object reduce(const Reducer& reducer, nb::handle a, nb::handle axis, nb::han
                   bool keepdims) {
   Argument x;
   x.read(a);
-  convert_to(x, computed_as(reducer, x.view.dtype));
   const Dims& from = x.view.shape;
   const Dims axes = read_axes(reducer, axis, from.size());
   Dims shape;
@@ -74,8 +79,10 @@ nb::object reduce(const Reducer& reducer, nb::handle a, nb::handle axis, nb::han
   const auto call = [&](auto* context, auto* view) {
     return halcast_reduce(context, reducer.code, &input, listed, count, view);
   };
-  const DType dtype = reducer.locates() ? DType::Int64 : x.view.dtype;
-  return Result(dtype, shape, out).fill(call, element_count(from));
+  Argument target;
+  if (!out.is_none()) target.read_output(out);
+  const DType wanted = (out.is_none() ? x : target).view.dtype;
+  return Result(computed_as(reducer, x.view.dtype, wanted), shape, out).fill(call, element_count(from));
 }
 
 }  // namespace
@@ -88,7 +95,7 @@ void bind_reductions(nb::module_& module) {
           return reduce(reducer, a, axis, out, keepdims);
         },
         "a"_a.none(), "axis"_a = nb::none(), nb::kw_only(), "out"_a = nb::none(),
-        "keepdims"_a = false, reducer.doc);
+        "keepdims"_a = false, reducer.doc, ParkedAtExit());
   }
 }
 

@@ -91,7 +91,7 @@ class PySession {
 
     const Executable& executable = session_.executable();
     SharedPlan bound = executable.plan_if_ready(call);
-    if (!bound) without_gil_unless(false, [&] { bound = executable.plan(call); });
+    if (!bound) bound = prepare_without_gil([&] { return executable.plan(call); });
 
     SmallVector<void*, 8> outputs;
     nb::object results = checked(PyList_New(std::ssize(bound->outputs)));
@@ -150,15 +150,14 @@ class PySession {
 };
 
 Session open(const ModelSource& source, const SessionOptions& options) {
-  const nb::gil_scoped_release release;
+  return prepare_without_gil([&] {
   return source.path ? Session::from_file(*source.path, options)
-                     : Session::from_bytes(source.bytes, options);
+                     : Session::from_bytes(source.bytes, options); });
 }
 
 KernelCompiler* load_compiler() {
   nb::module_::import_("halcast._halide").attr("preload")();
-  const nb::gil_scoped_release release;
-  return &default_compiler();
+  return prepare_without_gil([] { return &default_compiler(); });
 }
 
 void construct(PySession* self, nb::handle model, int threads, bool compile, size_t memory_limit,
@@ -240,10 +239,10 @@ void bind_session(nb::module_& module) {
   nb::class_<PySession>(module, "Session", "A model that is ready to run.",
                         nb::is_weak_referenceable())
       .def("__init__", construct, "model"_a.none(), "threads"_a = 0, "compile"_a = false,
-           nb::kw_only(), "memory_limit"_a = 0, "rewrite"_a = true, "fuse"_a = true, kSessionDoc)
+           nb::kw_only(), "memory_limit"_a = 0, "rewrite"_a = true, "fuse"_a = true, kSessionDoc, ParkedAtExit())
       .def("__getstate__", &PySession::state)
-      .def("__setstate__", restore)
-      .def("run", &PySession::run, "output_names"_a.none(), "input_feed"_a.none(), kRunDoc)
+      .def("__setstate__", restore, ParkedAtExit())
+      .def("run", &PySession::run, "output_names"_a.none(), "input_feed"_a.none(), kRunDoc, ParkedAtExit())
       .def_prop_ro("inputs", list_of<&Session::inputs>, "The inputs that must be fed.")
       .def_prop_ro("optional_inputs", list_of<&Session::optional_inputs>,
                    "The inputs that have an initializer, which a feed replaces.")

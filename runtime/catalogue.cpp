@@ -38,16 +38,12 @@ const Catalogue& named_catalogue(std::span<const Catalogue* const> catalogues,
 bool cpu_supports(Isa isa) {
 #if defined(__x86_64__)
   __builtin_cpu_init();
-  // Halide's AVX2 target is Haswell. Any CPU with these has its F16C, LZCNT and MOVBE too.
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
   switch (isa) {
     case Isa::Sse41: return __builtin_cpu_supports("sse4.1");
-    case Isa::Avx2: return avx2;
-    case Isa::Avx512:
-      return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
-             __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-             __builtin_cpu_supports("avx512dq");
+    // These levels of the ABI have all that Halide's targets take for granted, such as F16C, LZCNT
+    // and MOVBE. A virtual machine may offer AVX2 without them.
+    case Isa::Avx2: return __builtin_cpu_supports("x86-64-v3");
+    case Isa::Avx512: return __builtin_cpu_supports("x86-64-v4");
     default: return false;
   }
 #else

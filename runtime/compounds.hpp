@@ -77,6 +77,7 @@ inline constexpr auto kCompounds = [] {
       "first(where(bitwise_or(equal(v, s), isnan(v)), v, s))",
       "sum(exp(subtract(v, s)))",
       "sum(multiply(v, v))",
+      "sum(where(less(v, s), v, s))",
   });
   constexpr auto kOuter = std::to_array<std::string_view>(
       {"add(_, v)", "add(_, s)", "multiply(_, v)", "multiply(_, s)", "subtract(_, v)",

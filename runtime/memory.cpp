@@ -9,12 +9,12 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
 
 #include "halcast/small_vector.hpp"
+#include "runtime/cgroup.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/fork_safe_mutex.hpp"
 
@@ -33,8 +33,6 @@ constexpr bool kRecycle = true;
 constexpr size_t kMaxSmall = size_t{256} << 10;
 constexpr size_t kThreadBudget = size_t{4} << 20;
 constexpr size_t kHugePage = size_t{2} << 20;
-
-constexpr size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) & ~(unit - 1); }
 
 // Four classes to each doubling, so that shapes which change a little still find a block.
 struct SizeClass {
@@ -118,13 +116,7 @@ class ThreadCache {
 
 constinit thread_local ThreadCache thread_cache;
 
-// From half a huge page up, one fault for the whole page is cheaper than many for its parts.
-size_t mapped_size(size_t bytes) {
-  const size_t size = size_class(bytes).bytes;
-  return size >= kHugePage / 2 ? round_up(size, kHugePage) : size;
-}
-
-// Null if the system refuses.
+// Null if the system refuses. All but a last, partial huge page of it gets huge pages.
 std::byte* map_pages(size_t size) {
   const size_t slack = size >= kHugePage ? kHugePage : 0;
   void* const mapping =
@@ -147,7 +139,7 @@ class PagePool {
  public:
   std::byte* take(size_t bytes) {
     if (bytes > SIZE_MAX / 2) fail_to_allocate(bytes);
-    const size_t size = mapped_size(bytes);
+    const size_t size = size_class(bytes).bytes;
     const std::lock_guard lock(mutex_);
     std::byte* block = reuse(size);
     if (block == nullptr) block = map(size);
@@ -157,7 +149,7 @@ class PagePool {
   }
 
   void give(std::byte* block, size_t bytes) {
-    const size_t size = mapped_size(bytes);
+    const size_t size = size_class(bytes).bytes;
     // Size classes round a run's blocks up by as much as a quarter.
     const size_t footprint = largest_footprint.load(std::memory_order_relaxed) / 4 * 5;
     const std::lock_guard lock(mutex_);
@@ -226,18 +218,6 @@ PagePool& page_pool() {
   return *pool;
 }
 
-size_t container_limit() {
-  size_t limit = SIZE_MAX;
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    std::FILE* const file = std::fopen(path, "re");
-    if (file == nullptr) continue;
-    if (size_t bytes = 0; std::fscanf(file, "%zu", &bytes) == 1) limit = std::min(limit, bytes);
-    std::fclose(file);
-  }
-  return limit;
-}
-
 }  // namespace
 
 Buffer allocate(size_t bytes) {
@@ -264,7 +244,7 @@ void advise_huge_pages(void* data, size_t bytes) {
 
 size_t memory_capacity() {
   static const size_t installed = std::min<size_t>(
-      container_limit(), static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE));
+      cgroup_limits().memory, static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE));
   rlimit address_space{};
   if (getrlimit(RLIMIT_AS, &address_space) != 0) return installed;
   return std::min<size_t>(installed, address_space.rlim_cur);

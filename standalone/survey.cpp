@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <random>
 #include <string>
 #include <utility>
@@ -12,46 +13,36 @@
 #include "runtime/fail.hpp"
 #include "runtime/plan/builder.hpp"
 #include "runtime/shape.hpp"
+#include "standalone/needs.hpp"
 
 namespace halcast::standalone {
 namespace {
 
-// Chains are compiled for the first. The others may lower to other ops: empty sums, long rows.
+// Chains are compiled for the first. The others serve a model that takes none of those.
 constexpr auto kUsualExtents = std::to_array<int64_t>({8, 48, 224, 1024});
 constexpr auto kOddExtents = std::to_array<int64_t>({0, 1, 2, 3, 4, 5, 6, 5000, 70'000});
 constexpr int kMixedRounds = 12;
 constexpr int64_t kMostMadeUp = 1 << 22;
 
-void add_map_keys(const Term& term, std::set<KernelKey>& keys) {
-  for (unsigned uniform = 0; uniform + 1 < 1U << info_of(term.op).arity; ++uniform) {
-    keys.insert(map_key(term.op, term.op_dtype, term.dtype, uniform));
-    // A division by an extent is a product if that is a power of two.
-    if (is_float(term.op_dtype) && (term.op == Op::Div || term.op == Op::Mul)) {
-      for (const Op op : {Op::Div, Op::Mul}) {
-        keys.insert(map_key(op, term.op_dtype, term.dtype, uniform));
-      }
+// An extent that each Reshape to a constant shape divides, such as 170 for [-1, 85].
+int64_t divisible_extent(const Graph& graph) {
+  int64_t extent = 1;
+  for_each_node(graph, [&](const Node& node) {
+    const Tensor* shape = node.is("Reshape") ? graph.constant(node.input(1)) : nullptr;
+    if (shape == nullptr || shape->dtype() != DType::Int64) return;
+    int64_t product = 1;
+    for (const int64_t factor : shape->elements<int64_t>()) {
+      product = std::min(product * std::clamp<int64_t>(factor, 1, kMostMadeUp), kMostMadeUp);
     }
-  }
-}
-
-// Every kernel that a plan may choose for the term, whatever the layout.
-void add_keys(const Term& term, std::set<KernelKey>& keys) {
-  // A short row is copied as one wider element.
-  for (int size = size_of(term.dtype); size <= 8; size *= 2) {
-    for (const KernelKey key : copy_keys(size)) keys.insert(key);
-  }
-  if (term.kind == TermKind::Map || term.kind == TermKind::Reduce) add_map_keys(term, keys);
-  if (term.kind == TermKind::Reduce) keys.insert(reduce_key(term.op, term.op_dtype));
-  if (term.kind == TermKind::Iota) keys.insert(count_key());
-  if (term.kind == TermKind::Gather) {
-    for (const GatherForm form : kGatherForms) keys.insert(gather_key(size_of(term.dtype), form));
-  }
+    if (std::lcm(extent, product) < kMostMadeUp) extent = std::lcm(extent, product);
+  });
+  return 2 * extent;
 }
 
 class Surveyor final : KernelCompiler {
  public:
   Surveyor(const Graph& graph, const Samples& samples)
-      : graph_(graph), samples_(samples), largest_(graph.values.size(), -1) {}
+      : graph_(graph), samples_(samples), reached_(graph.values.size()) {}
 
   Survey run() && {
     try_graph(graph_);
@@ -76,11 +67,9 @@ class Surveyor final : KernelCompiler {
   }
 
   bool reached_all() const {
-    // An empty value shows nothing of its node, and may be the fault of a poor guess.
-    const int64_t least = guessed_ && samples_.typical.empty() ? 1 : 0;
     bool all = !survey_.outputs.empty();
     for_each_node(graph_, [&](const Node& node) {
-      all = all && (node.output(0) == kAbsent || largest_[node.output(0)] >= least);
+      all = all && (node.output(0) == kAbsent || reached_[node.output(0)]);
     });
     return all;
   }
@@ -109,6 +98,7 @@ class Surveyor final : KernelCompiler {
       return [this, extents] { return extents[random_() % extents.size()]; };
     };
     for (const int64_t& extent : kUsualExtents) try_shapes(executable, any_of({&extent, 1}), true);
+    try_shapes(executable, [extent = divisible_extent(graph)] { return extent; }, true);
     for (const int64_t& extent : kOddExtents) {
       // These count as usual for a model that takes no others.
       try_shapes(executable, any_of({&extent, 1}), survey_.programs.empty() && extent > 0);
@@ -168,19 +158,20 @@ class Surveyor final : KernelCompiler {
         for (int64_t& element : tensor.elements<int64_t>()) element %= end;
       }
     }
-    if (try_call(executable, call, usual)) guessed_ = true;
+    try_call(executable, call, usual);
   }
 
   bool try_call(const Executable& executable, const Call& call, bool usual) try {
-    Builder builder;
+    Builder general(/*general=*/true);
     std::vector<Array> values;
-    const std::vector<Array> outputs = executable.lower(builder, call, values);
-    for (TermId id = 0; id < builder.term_count(); ++id) add_keys(builder.term(id), survey_.keys);
-    for (size_t id = 0; id < largest_.size(); ++id) {
-      if (values[id].builder != nullptr) largest_[id] = std::max(largest_[id], values[id].size());
+    note_outputs(executable.lower(general, call, values));
+    add_needed_keys(general, survey_.keys);
+    for (size_t id = 0; id < reached_.size(); ++id) {
+      if (values[id].builder != nullptr) reached_[id] = true;
     }
-    note_outputs(outputs);
     if (usual) {
+      Builder builder;
+      const std::vector<Array> outputs = executable.lower(builder, call, values);
       std::vector<PlanOutput> targets;
       for (const Array& output : outputs) targets.push_back({output});
       make_plan(builder, targets, {&default_catalogue(), this});
@@ -203,8 +194,7 @@ class Surveyor final : KernelCompiler {
   const Graph& graph_;
   const Samples& samples_;
   std::mt19937_64 random_;
-  std::vector<int64_t> largest_;  // The size of each value, or -1 if it was never made.
-  bool guessed_ = false;          // Made-up elements decided a shape or a branch.
+  std::vector<bool> reached_;  // By ValueId.
   std::set<std::string> tried_;
   std::string failure_;
   Survey survey_;

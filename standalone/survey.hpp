@@ -1,4 +1,5 @@
-// Finds the kernels that a model needs, by lowering and planning it for a spread of shapes.
+// Finds a model's kernels. Lowering a node once, on any inputs that it takes, gives all that it
+// needs (see needs.hpp). Planning for a spread of shapes adds kernels for chains, which only add speed.
 #pragma once
 
 #include <functional>

@@ -50,6 +50,9 @@ void optimize_command(const OptimizeJob& job) {
   if (!model.warning.empty()) fmt::print(stderr, "halcast: {}\n", model.warning);
   print_table(model, saved);
   if (saved.data_file) fmt::print("\nThe weights are in {}\n", saved.data_file->native());
+  for (const auto& file : saved.unused_files) {
+    fmt::print("{} is no longer used; delete it unless another model reads it\n", file.native());
+  }
 }
 
 }  // namespace halcast::cli

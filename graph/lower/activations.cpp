@@ -1,6 +1,5 @@
 // Activations, in forms that neither overflow nor cancel.
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "graph/lower/arrays.hpp"
@@ -10,10 +9,10 @@
 namespace halcast::lower {
 namespace {
 
-// Applies a formula to the widened input, and rounds the result once.
+// Applies a formula to the widened input, so that its numbers are not rounded to 16 bits.
 template <Array (*formula)(const Call&, const Array&)>
 Array widely(const Call& call) {
-  return cast(formula(call, widen(call.input(0))), call.input(0).dtype);
+  return held_as(formula(call, widen(call.input(0))), call.input(0).dtype);
 }
 
 // Spares a pass over the data where the factor is 1, as it is by default.
@@ -21,13 +20,19 @@ Array scaled(double factor, const Array& x) { return factor == 1 ? x : factor * 
 
 Array relu(const Call& call) { return maximum(call.input(0), 0); }
 
+// A bound that is left out is the dtype's finite limit, so no infinity passes.
 Array clip(const Call& call) {
-  constexpr float kLargest = std::numeric_limits<float>::max();
-  Array x = call.input(0);
-  if (call.opset < 11) return clamp(x, call.real("min", -kLargest), call.real("max", kLargest));
-  if (call.has(1)) x = maximum(x, call.scalar(1, set_of(x.dtype)));
-  if (call.has(2)) x = minimum(x, call.scalar(2, set_of(x.dtype)));
-  return x;
+  const Array& x = call.input(0);
+  Builder& builder = call.builder;
+  // ONNX Runtime clips 16-bit floats as float32, and ignores a bound that is NaN.
+  const DType limits = call.dialect == Dialect::OnnxRuntime ? widened(x.dtype) : x.dtype;
+  const auto bound = [&](size_t at, std::string_view name, const Array& missing) {
+    if (call.has(at)) return call.refusing_nan(call.scalar(at, set_of(x.dtype)));
+    const float* value = call.opset < 11 ? call.node.get_if<float>(name) : nullptr;
+    return value != nullptr ? like(x, *value) : held_as(missing, x.dtype);
+  };
+  return minimum(maximum(x, bound(1, "min", builder.lowest(limits))),
+                 bound(2, "max", builder.highest(limits)));
 }
 
 Array prelu(const Call& call) {
@@ -84,6 +89,13 @@ Array swish(const Call& call, const Array& x) {
   return x * sigmoid(scaled(call.real("alpha", 1), x));
 }
 
+// An activation of input 0, times input 1.
+template <Array (*activation)(const Call&, const Array&)>
+Array gated(const Call& call, const Array& x) {
+  require_shape("B", call.peer(1), x.shape);
+  return activation(call, x) * widen(call.input(1));
+}
+
 Array softplus(const Call& /*call*/, const Array& x) { return maximum(x, 0) + log1p(exp(-abs(x))); }
 
 Array softsign(const Call& /*call*/, const Array& x) { return x / (1 + abs(x)); }
@@ -119,6 +131,7 @@ constexpr Rule kRules[] = {
     {"Celu", widely<celu>, kFloats, 1, Unary},
     {"Clip", clip, kNumbers, 3, Unary},
     {"Elu", widely<elu>, kFloats, 1, Unary},
+    {"GeGLU", widely<gated<gelu>>, kFloats, 2},
     {"Gelu", widely<gelu>, kFloats, 1, Unary},
     {"HardSigmoid", widely<hard_sigmoid>, kFloats, 1, Unary},
     {"HardSwish", widely<hard_swish>, kFloats, 1, Unary},
@@ -130,6 +143,7 @@ constexpr Rule kRules[] = {
     {"Shrink", widely<shrink>, kNumbers, 1, Unary},
     {"Softplus", widely<softplus>, kFloats, 1, Unary},
     {"Softsign", widely<softsign>, kFloats, 1, Unary},
+    {"SwiGLU", widely<gated<swish>>, kFloats, 2},
     {"Swish", widely<swish>, kFloats, 1, Unary},
     {"ThresholdedRelu", widely<thresholded_relu>, kFloats, 1, Unary},
 };

@@ -30,28 +30,16 @@ Array binary(const Call& call) {
   return map(op, call.input(0), second_operand(call, set_of(call.input(0).dtype)));
 }
 
-// Combines all the inputs from the left, in `dtype`.
-Array fold_inputs(const Call& call, Op op, DType dtype) {
-  Array result = cast(call.input(0), dtype);
-  for (size_t at = 1; at < call.inputs.size(); ++at) {
-    result = map(op, result, cast(call.peer(at), dtype));
-  }
+// Combines all the inputs from the left.
+template <Op op>
+Array variadic(const Call& call) {
+  Array result = call.input(0);
+  for (size_t at = 1; at < call.inputs.size(); ++at) result = map(op, result, call.peer(at));
   return result;
 }
 
-template <Op op>
-Array extremum(const Call& call) {
-  return fold_inputs(call, op, call.input(0).dtype);
-}
-
-Array sum(const Call& call) {
-  const DType dtype = call.input(0).dtype;
-  return cast(fold_inputs(call, Op::Add, call.inputs.size() > 2 ? widened(dtype) : dtype), dtype);
-}
-
 Array average(const Call& call) {
-  const DType dtype = call.input(0).dtype;
-  return cast(fold_inputs(call, Op::Add, widened(dtype)) / call.inputs.size(), dtype);
+  return held_as(widen(variadic<Op::Add>(call)) / call.inputs.size(), call.input(0).dtype);
 }
 
 Array mod(const Call& call) {
@@ -103,7 +91,7 @@ Array mixed_power(const Array& x, const Array& y) {
 Array power(const Call& call) {
   const Array& x = call.input(0);
   const Array y = second_operand(call, kNumbers);
-  return x.dtype == y.dtype ? map(Op::Pow, x, y) : cast(mixed_power(x, y), x.dtype);
+  return x.dtype == y.dtype ? map(Op::Pow, x, y) : held_as(mixed_power(x, y), x.dtype);
 }
 
 // Opset 9 takes integers.
@@ -125,8 +113,26 @@ Array select(const Call& call) {
   return where(call.input(0), call.input(1), call.input(2, set_of(call.input(1).dtype)));
 }
 
-Array cast_to(const Call& call) { return cast(call.input(0), call.dtype("to")); }
-Array cast_like(const Call& call) { return cast(call.input(0), call.input(1).dtype); }
+// The specification leaves a float beyond an integer's range undefined, and ONNX Runtime leaves it
+// to the CPU: it converts to 32 or 64 bits, and keeps the low ones. So -1.0 is 255 as a uint8.
+Array truncate_natively(const Array& x, DType dtype) {
+  const DType whole = size_of(dtype) == 8 ? DType::Int64 : DType::Int32;
+  Array result = cast(x, whole);
+#if defined(__x86_64__)  // Which gives the lowest integer for NaN and for all that is too large.
+  result = where(x < std::ldexp(1.0, 8 * size_of(whole) - 1), result, x.builder->lowest(whole));
+#endif
+  return cast(result, dtype);
+}
+
+Array convert(const Call& call, DType dtype) {
+  const Array& x = call.input(0);
+  if (call.dialect != Dialect::OnnxRuntime) return cast(x, dtype);
+  if (is_float(x.dtype) && is_integer(dtype)) return truncate_natively(widen(x), dtype);
+  return call.flag(kHoldsResult) ? held_as(x, dtype) : cast(x, dtype);
+}
+
+Array cast_to(const Call& call) { return convert(call, call.dtype("to")); }
+Array cast_like(const Call& call) { return convert(call, call.input(1).dtype); }
 Array bit_cast_to(const Call& call) { return bit_cast(call.input(0), call.dtype("to")); }
 
 using enum Form;
@@ -156,6 +162,7 @@ constexpr Rule kRules[] = {
     {"Equal", binary<Op::Equal>, kAll, 2, Broadcasting},
     {"Erf", error_function, kNumbers, 1, Unary},
     {"Exp", unary<Op::Exp>, kFloats, 1, Unary},
+    {"Expm1", unary<Op::Expm1>, kFloats, 1, Unary},
     {"Floor", unary<Op::Floor>, kFloats, 1, Unary},
     {"Greater", binary<Op::Greater>, kNumbers, 2, Broadcasting},
     {"GreaterOrEqual", binary<Op::GreaterOrEqual>, kNumbers, 2, Broadcasting},
@@ -164,9 +171,10 @@ constexpr Rule kRules[] = {
     {"Less", binary<Op::Less>, kNumbers, 2, Broadcasting},
     {"LessOrEqual", binary<Op::LessOrEqual>, kNumbers, 2, Broadcasting},
     {"Log", unary<Op::Log>, kFloats, 1, Unary},
-    {"Max", extremum<Op::Max>, kNumbers, kMany, Broadcasting},
+    {"Log1p", unary<Op::Log1p>, kFloats, 1, Unary},
+    {"Max", variadic<Op::Max>, kNumbers, kMany, Broadcasting},
     {"Mean", average, kFloats, kMany, Broadcasting},
-    {"Min", extremum<Op::Min>, kNumbers, kMany, Broadcasting},
+    {"Min", variadic<Op::Min>, kNumbers, kMany, Broadcasting},
     {"Mod", mod, kNumbers, 2, Broadcasting},
     {"Mul", binary<Op::Mul>, kNumbers, 2, Broadcasting},
     {"Neg", unary<Op::Neg>, kNumbers, 1, Unary},
@@ -181,7 +189,7 @@ constexpr Rule kRules[] = {
     {"Sinh", unary<Op::Sinh>, kFloats, 1, Unary},
     {"Sqrt", unary<Op::Sqrt>, kFloats, 1, Unary},
     {"Sub", binary<Op::Sub>, kNumbers, 2, Broadcasting},
-    {"Sum", sum, kFloats, kMany, Broadcasting},
+    {"Sum", variadic<Op::Add>, kFloats, kMany, Broadcasting},
     {"Tan", unary<Op::Tan>, kFloats, 1, Unary},
     {"Tanh", unary<Op::Tanh>, kFloats, 1, Unary},
     {"Where", select, kBool, 3, Broadcasting},

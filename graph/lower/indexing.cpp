@@ -11,7 +11,7 @@ namespace {
 // Known, evenly spaced indices are a slice, which costs nothing and keeps shape values readable.
 std::optional<Array> gather_as_slice(const Array& x, const Array& indices, size_t axis) {
   std::optional<Dims> known = peek_integers(indices);
-  if (!known || known->empty()) return std::nullopt;
+  if (!known || known->empty() || x.builder->is_general()) return std::nullopt;
   const int64_t extent = x.shape[axis];
   for (int64_t& index : *known) {
     if (index < -extent || index >= extent) return std::nullopt;

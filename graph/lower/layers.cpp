@@ -34,7 +34,7 @@ Arrays layer_normalization(const Call& call) {
   Array y = centred * inverse * parameter("Scale", call.peer(1), x);
   if (call.has(2)) y = y + parameter("B", call.peer(2), x);
   const DType stash = call.dtype("stash_type", DType::Float32);
-  return {cast(y, call.input(0).dtype), cast(centre, stash), cast(inverse, stash)};
+  return {held_as(y, call.input(0).dtype), held_as(centre, stash), held_as(inverse, stash)};
 }
 
 Array rms_normalization(const Call& call) {
@@ -43,7 +43,7 @@ Array rms_normalization(const Call& call) {
   const Dims axes = axis_range(call.axis(-1, x.rank()), x.rank());
   const Array normal = x * inverse_deviation(call, x, axes);
   const Array y = scale.dtype == DType::Float64 ? cast(normal, scale.dtype) : normal;
-  return cast(y * parameter("scale", scale, y), scale.dtype);
+  return held_as(y * parameter("scale", scale, y), scale.dtype);
 }
 
 // Works on [N, groups, channels of a group, rest]. Before opset 21, scale and bias go by group.
@@ -65,7 +65,7 @@ Array group_normalization(const Call& call) {
   const Dims axes{2, 3};
   const Array centred = x - mean(x, axes);
   const Array gain = inverse_deviation(call, centred, axes) * by_group("scale", 1);
-  return reshape(cast(centred * gain + by_group("bias", 2), input.dtype), input.shape);
+  return reshape(held_as(centred * gain + by_group("bias", 2), input.dtype), input.shape);
 }
 
 Array mean_variance_normalization(const Call& call) {
@@ -73,7 +73,8 @@ Array mean_variance_normalization(const Call& call) {
   Dims axes = call.node.get_or("axes", Dims{0, 2, 3});
   if (axes.empty()) axes = axis_range(0, x.rank());
   const Array centred = x - mean(x, axes);
-  return cast(centred / (sqrt(mean(centred * centred, axes)) + 1e-9), call.input(0).dtype);
+  const Array deviation = sqrt(mean(centred * centred, axes));
+  return held_as(centred / (deviation + call.real("epsilon", 1e-9F)), call.input(0).dtype);
 }
 
 // Parameters go by channel or, with `spatial` = 0, by element of a sample.
@@ -89,12 +90,13 @@ Array batch_normalization(const Call& call) {
   };
   const Array gain =
       by_channel("scale", 1) / sqrt(by_channel("var", 4) + call.real("epsilon", 1e-5F));
-  return cast((x - by_channel("mean", 3)) * gain + by_channel("B", 2), call.input(0).dtype);
+  return held_as((x - by_channel("mean", 3)) * gain + by_channel("B", 2), call.input(0).dtype);
 }
 
 Arrays dropout(const Call& call) {
   const Array& x = call.input(0);
-  if (call.has(2) && call.read_integer(2, kBool) != 0 && (!call.has(1) || call.read_real(1) != 0)) {
+  const double ratio = call.has(1) && call.has(2) ? call.read_real(1) : 0.5;
+  if (call.has(2) && call.read_integer(2, kBool) != 0 && ratio != 0) {
     fail(ErrorKind::Unsupported, "training mode is not supported, unless the ratio is 0");
   }
   return {x, expand(call.builder.integer(1, call.opset < 10 ? x.dtype : DType::Bool), x.shape)};
@@ -138,8 +140,8 @@ Array rotary_embedding(const Call& call) {
   const Array cosine = rotation_table(call, 1, a);
   const Array sine = rotation_table(call, 2, a);
   const size_t axis = interleaved ? 4 : 3;
-  const Array turned = concat(Arrays{unsqueeze(cast(cosine * a - sine * b, x.dtype), axis),
-                                     unsqueeze(cast(sine * a + cosine * b, x.dtype), axis)},
+  const Array turned = concat(Arrays{unsqueeze(held_as(cosine * a - sine * b, x.dtype), axis),
+                                     unsqueeze(held_as(sine * a + cosine * b, x.dtype), axis)},
                               static_cast<int64_t>(axis));
   Arrays parts{reshape(turned, with_extent(x.shape, 3, rotated))};
   if (rotated < size) parts.push_back(slice(x, 3, rotated, size - rotated));

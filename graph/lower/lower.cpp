@@ -5,6 +5,7 @@
 #include "graph/bound_plan.hpp"
 #include "graph/lower/rule.hpp"
 #include "runtime/catalogue.hpp"
+#include "runtime/plan/operators.hpp"
 
 namespace halcast {
 namespace {
@@ -32,6 +33,29 @@ auto in_name_of(const Graph& graph, const Node& node, const Step& step) {
   }
 }
 
+Arrays as_arrays(Array array) { return {std::move(array)}; }
+Arrays as_arrays(Arrays arrays) { return arrays; }
+
+// Array{} is an absent input. Errors leave naming the node to the caller.
+Arrays lower_node(Builder& builder, const Graph& graph, const Node& node, std::span<const Array> inputs,
+                  const Evaluator& evaluate) {
+  const lower::Rule* rule = lower::find_rule(node);
+  if (rule == nullptr) fail(ErrorKind::Unsupported, "halcast cannot run this op");
+  if (inputs.size() > rule->max_inputs) {
+    fail(ErrorKind::Invalid, "it has ", inputs.size(), " inputs but takes at most ",
+         rule->max_inputs);
+  }
+  const lower::Call call{builder, node, graph.opset, graph.dialect, inputs, evaluate};
+  call.input(0, rule->dtypes);
+  Arrays outputs = std::visit([&](auto lower) { return as_arrays(lower(call)); }, rule->lower);
+  if (node.outputs.size() > outputs.size()) {
+    fail(ErrorKind::Invalid, "it has ", node.outputs.size(), " outputs but gives at most ",
+         outputs.size());
+  }
+  outputs.resize(node.outputs.size());
+  return outputs;
+}
+
 class GraphLowering {
  public:
   GraphLowering(Builder& builder, const Graph& graph, const Evaluator& evaluate)
@@ -50,7 +74,7 @@ class GraphLowering {
         bind_outputs(node, lower_block(in_name_of(graph_, node, [&] { return branch_of(node); })));
       } else {
         bind_outputs(node, in_name_of(graph_, node, [&] {
-                       return lower_node(builder_, node, graph_.opset, inputs_of(node), evaluate_);
+                       return lower_node(builder_, graph_, node, inputs_of(node), evaluate_);
                      }));
       }
     }
@@ -85,7 +109,7 @@ class GraphLowering {
 
   std::reference_wrapper<const Block> branch_of(const Node& node) {
     const Arrays inputs = inputs_of(node);
-    const lower::Call call{builder_, node, graph_.opset, inputs, evaluate_};
+    const lower::Call call{builder_, node, graph_.opset, graph_.dialect, inputs, evaluate_};
     const std::string_view name = call.read_integer(0, kBool) != 0 ? "then_branch" : "else_branch";
     const Block& branch = node.get<Block>(name);
     if (branch.outputs.size() != node.outputs.size()) {
@@ -115,8 +139,12 @@ std::vector<Tensor> run_constants(const Builder& builder, std::span<const Array>
   return tensors;
 }
 
-Arrays as_arrays(Array array) { return {std::move(array)}; }
-Arrays as_arrays(Arrays arrays) { return arrays; }
+// Whether rounding leaves each element of a held array as it is.
+bool rounds_exactly(const Array& held, const PlanOptions& options) {
+  const Array kept = equal(rounded(held), held) | is_nan(held);
+  const Array all = reduce(Op::Min, reshape(kept, {kept.size()}), Dims{0}, false);
+  return run_constants(*held.builder, {&all, 1}, options)[0].elements<bool>()[0];
+}
 
 }  // namespace
 
@@ -124,30 +152,12 @@ Tensor evaluate_constant(const Array& array, const PlanOptions& options, size_t 
   return run_constants(*array.builder, {&array, 1}, options, memory_limit)[0];
 }
 
-Arrays lower_node(Builder& builder, const Node& node, int64_t opset, std::span<const Array> inputs,
-                  const Evaluator& evaluate) {
-  const lower::Rule* rule = lower::find_rule(node);
-  if (rule == nullptr) fail(ErrorKind::Unsupported, "halcast cannot run this op");
-  if (inputs.size() > rule->max_inputs) {
-    fail(ErrorKind::Invalid, "it has ", inputs.size(), " inputs but takes at most ",
-         rule->max_inputs);
-  }
-  const lower::Call call{builder, node, opset, inputs, evaluate};
-  call.input(0, rule->dtypes);
-  Arrays outputs = std::visit([&](auto lower) { return as_arrays(lower(call)); }, rule->lower);
-  if (node.outputs.size() > outputs.size()) {
-    fail(ErrorKind::Invalid, "it has ", node.outputs.size(), " outputs but gives at most ",
-         outputs.size());
-  }
-  outputs.resize(node.outputs.size());
-  return outputs;
-}
-
 std::vector<Array> lower_graph(Builder& builder, const Graph& graph, std::span<const Array> inputs,
                                const Evaluator& evaluate, std::vector<Array>* values) {
   GraphLowering lowering(builder, graph, evaluate);
   for (size_t at = 0; at < inputs.size(); ++at) lowering.bind(graph.inputs[at].value, inputs[at]);
   std::vector<Array> outputs = lowering.lower_block(graph);
+  for (Array& output : outputs) output = rounded(output);
   if (values != nullptr) *values = lowering.arrays();
   return outputs;
 }
@@ -161,7 +171,7 @@ Error name_fault(const Graph& graph, const FaultError& fault) {
 }
 
 std::optional<std::vector<Tensor>> evaluate_node(
-    const Node& node, int64_t opset, std::span<const Tensor* const> inputs,
+    const Graph& graph, const Node& node, std::span<const Tensor* const> inputs, bool may_round,
     const std::function<bool(std::span<const Array>)>& accept) {
   const PlanOptions options{.catalogue = &default_catalogue()};
   Builder builder;
@@ -169,10 +179,14 @@ std::optional<std::vector<Tensor>> evaluate_node(
   for (const Tensor* input : inputs) {
     arrays.push_back(input != nullptr ? builder.constant(*input) : Array{});
   }
-  const Arrays outputs = lower_node(builder, node, opset, arrays, [&](const Array& array) {
+  Arrays outputs = lower_node(builder, graph, node, arrays, [&](const Array& array) {
     return evaluate_constant(array, options);
   });
   if (!accept(outputs)) return std::nullopt;
+  for (Array& output : outputs) {
+    if (is_held(output) && !may_round && !rounds_exactly(output, options)) return std::nullopt;
+    output = rounded(output);
+  }
   return run_constants(builder, outputs, options);
 }
 

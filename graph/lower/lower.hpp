@@ -37,6 +37,9 @@ bool broadcasts(const Node& node, int64_t opset);
 // Any other input is a scalar (Clip) or gives only its dtype (CastLike).
 bool is_unary_elementwise(const Node& node);
 
+// In ONNX Runtime's dialect, an attribute of a Cast whose 16-bit result is held, and not rounded.
+inline constexpr std::string_view kHoldsResult = "halcast.holds_result";
+
 using Arrays = SmallVector<Array, 4>;
 
 // Gives the elements of a small array that decides a shape or a branch, fed or not. It is not asked
@@ -46,12 +49,8 @@ using Evaluator = std::function<Tensor(const Array&)>;
 // The Evaluator for arrays that are not fed. `memory_limit` is as for bind_plan.
 Tensor evaluate_constant(const Array& array, const PlanOptions& options, size_t memory_limit = 0);
 
-// An Array for each of the node's outputs, from one for each input; Array{} is an absent one.
-// Errors leave naming the node to the caller. An If needs its graph, so it is refused.
-Arrays lower_node(Builder& builder, const Node& node, int64_t opset, std::span<const Array> inputs,
-                  const Evaluator& evaluate);
-
 // An Array for each of the graph's outputs, from one for each input. Errors name their node.
+// The outputs are rounded; 16-bit floats between nodes are held (see array.hpp).
 // `values` receives the Array of each ValueId that was lowered.
 std::vector<Array> lower_graph(Builder& builder, const Graph& graph, std::span<const Array> inputs,
                                const Evaluator& evaluate, std::vector<Array>* values = nullptr);
@@ -60,9 +59,10 @@ std::vector<Array> lower_graph(Builder& builder, const Graph& graph, std::span<c
 Error name_fault(const Graph& graph, const FaultError& fault);
 
 // Runs a node on constants, a null one for each absent input. `accept` sees the outputs' dtypes and
-// shapes before anything is allocated, and if it declines the result is none. Throws Error.
+// shapes before anything is allocated, and if it declines the result is none. So it is if a held
+// output would change by rounding, unless `may_round`. Throws Error.
 std::optional<std::vector<Tensor>> evaluate_node(
-    const Node& node, int64_t opset, std::span<const Tensor* const> inputs,
+    const Graph& graph, const Node& node, std::span<const Tensor* const> inputs, bool may_round,
     const std::function<bool(std::span<const Array>)>& accept);
 
 }  // namespace halcast

@@ -59,7 +59,10 @@ Array quantize(const Call& call) {
   const DType precision =
       call.dtype("precision", is_float(x.dtype) && is_float(scale) ? scale : DType::Float64);
   if (!is_float(precision)) fail(ErrorKind::Type, "precision is ", precision, ", not a float type");
-  const Array steps = rint(widen(cast(x, precision) / spread(call, 1, precision)));
+  Array steps = rint(widen(rounded(cast(x, precision) / spread(call, 1, precision))));
+  if (call.dialect == Dialect::OnnxRuntime && is_signed(dtype)) {
+    steps = where(is_nan(steps), call.builder.lowest(steps.dtype), steps);  // As its clamp does.
+  }
   if (!call.has(2)) return cast(steps, dtype);
   call.input(2, set_of(dtype));
   const DType exact = holding(precision, dtype);
@@ -75,7 +78,7 @@ Array dequantize(const Call& call) {
     call.peer(2);
     steps = steps - spread(call, 2, exact);
   }
-  return cast(steps * spread(call, 1, exact), dtype);
+  return held_as(steps * spread(call, 1, exact), dtype);
 }
 
 constexpr Rule kRules[] = {

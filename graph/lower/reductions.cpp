@@ -8,13 +8,13 @@
 namespace halcast::lower {
 namespace {
 
-// Applies a formula that keeps the reduced axes, then drops them if asked and rounds once.
+// Applies a formula that keeps the reduced axes, then drops them if asked.
 template <Array (*formula)(const Array&, Ints), int64_t kAxesInputSince = 18>
 Array reduction(const Call& call) {
   const Array& x = call.input(0);
-  Dims axes = normalize_axes(call.read_list("axes", kAxesInputSince, 1).value_or(Dims{}), x.rank());
+  Dims axes = call.read_axes(kAxesInputSince, 1);
   if (axes.empty() && !call.flag("noop_with_empty_axes")) axes = axis_range(0, x.rank());
-  const Array result = cast(formula(x, axes), x.dtype);
+  const Array result = held_as(formula(x, axes), x.dtype);
   return call.flag("keepdims", true) ? result : squeeze(result, axes);
 }
 
@@ -30,6 +30,17 @@ Array largest(const Array& x, Ints axes) { return plain<Op::Max>(x, axes); }
 Array as_real(const Array& x) { return is_float(x.dtype) ? widen(x) : cast(x, DType::Float64); }
 
 Array average(const Array& x, Ints axes) { return mean(x, axes); }
+
+Array mean_reduction(const Call& call) {
+  if (call.input(0).size() == 0) call.require_specification();  // ONNX Runtime gives 0, not NaN.
+  return reduction<average>(call);
+}
+
+// Whether ONNX Runtime passes over a NaN depends on where it lies.
+template <Op op>
+Array extremum(const Call& call) {
+  return call.refusing_nan(reduction<plain<op>>(call));
+}
 
 Array l1_norm(const Array& x, Ints axes) { return sum(abs(x), axes); }
 
@@ -50,11 +61,18 @@ Array l2_norm(const Array& x, Ints axes) {
 
 Array log_sum(const Array& x, Ints axes) { return log(sum(as_real(x), axes)); }
 
+// log(sum(exp(x))) for rows whose largest element is 0. Where that element's 1 is most of the sum,
+// the rest are summed without it, since 1 + 1e-8 is 1 in float32.
+Array log_sum_exp_below_zero(const Array& x, Ints axes) {
+  const Array e = exp(x);
+  const Array total = sum(e, axes);
+  return log1p(where(total < 1.5, sum(where(e < 1, e, 0), axes), total - 1));
+}
+
 Array log_sum_exp(const Array& x, Ints axes) {
   const Array real = as_real(x);
   const Array peak = largest(real, axes);
-  const Array shift = where(is_inf(peak), 0, peak);
-  return log(sum(exp(real - shift), axes)) + shift;
+  return log_sum_exp_below_zero(real - where(is_inf(peak), 0, peak), axes) + peak;
 }
 
 template <Op op>
@@ -75,13 +93,13 @@ Array softmax(const Call& call) {
   const Array x = widen(call.input(0));
   const Dims axes = softmax_axes(call);
   const Array e = exp(x - largest(x, axes));
-  return cast(e * (1 / sum(e, axes)), call.input(0).dtype);
+  return held_as(e * (1 / sum(e, axes)), call.input(0).dtype);
 }
 
 // Maps any of the scores that it was made from to its log-probability.
 struct LogSoftmax {
   LogSoftmax(const Array& scores, Ints axes)
-      : peak(largest(scores, axes)), log_total(log(sum(exp(scores - peak), axes))) {}
+      : peak(largest(scores, axes)), log_total(log_sum_exp_below_zero(scores - peak, axes)) {}
 
   Array operator()(const Array& scores) const { return scores - peak - log_total; }
 
@@ -91,7 +109,7 @@ struct LogSoftmax {
 
 Array log_softmax(const Call& call) {
   const Array x = widen(call.input(0));
-  return cast(LogSoftmax(x, softmax_axes(call))(x), call.input(0).dtype);
+  return held_as(LogSoftmax(x, softmax_axes(call))(x), call.input(0).dtype);
 }
 
 // A loss's labels, shaped [N, 1, ...]. Ignored ones are replaced by 0.
@@ -126,10 +144,10 @@ Array loss(const Call& call, const Labels& labels, const Array& picked) {
     weights = where(*labels.counted, weights, 0);
   }
   const std::string_view mode = call.choice("reduction", {"mean", "sum", "none"});
-  if (mode == "none") return cast(squeeze(losses, Dims{1}), call.input(0).dtype);
+  if (mode == "none") return held_as(squeeze(losses, Dims{1}), call.input(0).dtype);
   const Dims axes = axis_range(0, picked.rank());
   const Array total = mode == "sum" ? sum(losses, axes) : sum(losses, axes) / sum(weights, axes);
-  return cast(reshape(total, {}), call.input(0).dtype);
+  return held_as(reshape(total, {}), call.input(0).dtype);
 }
 
 Array negative_log_likelihood(const Call& call) {
@@ -144,7 +162,7 @@ Arrays softmax_cross_entropy(const Call& call) {
   const Array wide = widen(scores);
   const LogSoftmax log_probability(wide, Dims{1});
   return {loss(call, labels, log_probability(widen(gather_elements(scores, labels.classes, 1)))),
-          cast(log_probability(wide), scores.dtype)};
+          held_as(log_probability(wide), scores.dtype)};
 }
 
 constexpr Rule kRules[] = {
@@ -156,9 +174,9 @@ constexpr Rule kRules[] = {
     {"ReduceL2", reduction<l2_norm>, kNumbers, 2},
     {"ReduceLogSum", reduction<log_sum>, kNumbers, 2},
     {"ReduceLogSumExp", reduction<log_sum_exp>, kNumbers, 2},
-    {"ReduceMax", reduction<plain<Op::Max>>, kAll, 2},
-    {"ReduceMean", reduction<average>, kNumbers, 2},
-    {"ReduceMin", reduction<plain<Op::Min>>, kAll, 2},
+    {"ReduceMax", extremum<Op::Max>, kAll, 2},
+    {"ReduceMean", mean_reduction, kNumbers, 2},
+    {"ReduceMin", extremum<Op::Min>, kAll, 2},
     {"ReduceProd", reduction<plain<Op::Mul>>, kNumbers, 2},
     {"ReduceSum", reduction<sum, 13>, kNumbers, 2},
     {"ReduceSumSquare", reduction<sum_of_squares>, kNumbers, 2},

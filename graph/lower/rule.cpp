@@ -1,9 +1,12 @@
 #include "graph/lower/rule.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <string>
 #include <unordered_map>
+
+#include "runtime/plan/operators.hpp"
 
 namespace halcast::lower {
 namespace {
@@ -101,6 +104,24 @@ std::optional<Dims> peek_integers(const Array& array) {
   return values;
 }
 
+void Call::require_specification() const {
+  if (dialect == Dialect::Specification) return;
+  fail(ErrorKind::Unsupported, "ONNX Runtime departs from the specification on these inputs");
+}
+
+bool Call::follows_runtime() const {
+  if (dialect != Dialect::OnnxRuntime) require_specification();
+  return dialect == Dialect::OnnxRuntime;
+}
+
+Array Call::refusing_nan(const Array& x) const {
+  if (dialect != Dialect::OnnxRuntime || !is_float(x.dtype)) return x;
+  if (const auto known = builder.uniform_value(x); known && !std::isnan(*known)) return x;
+  // As an index into an axis of one element, true is out of range.
+  const Array zero = map(Op::Index, {cast(is_nan(x), DType::Int32), builder.integer(1), builder.integer(0)});
+  return where(equal(zero, 0), x, x);
+}
+
 const Array& Call::input(size_t at, DTypeSet dtypes) const {
   if (!has(at)) fail(ErrorKind::Invalid, "input ", at, " is required but missing");
   if (!contains(dtypes, inputs[at].dtype)) {
@@ -156,6 +177,16 @@ Dims Call::require_list(std::string_view attribute, int64_t since, size_t at) co
   std::optional<Dims> list = read_list(attribute, since, at);
   if (!list) fail(ErrorKind::Invalid, "\"", attribute, "\" is required but missing");
   return *std::move(list);
+}
+
+Dims Call::read_axes(int64_t since, size_t at) const {
+  return normalize_axes(read_list("axes", since, at).value_or(Dims{}), input(0).rank());
+}
+
+bool Call::flag(std::string_view name, bool fallback) const {
+  const int64_t value = integer(name, fallback);
+  if (value != 0 && value != 1) require_specification();
+  return value != 0;
 }
 
 DType Call::dtype(std::string_view name, std::optional<DType> fallback) const {

@@ -24,8 +24,17 @@ struct Call {
   Builder& builder;
   const Node& node;
   int64_t opset;
+  Dialect dialect;
   std::span<const Array> inputs;
   const Evaluator& evaluate;
+
+  // For a case in which ONNX Runtime departs from the specification. A rule that knows both results
+  // asks which to give; any other requires the specification's. The plug-in hands a run that fails
+  // to the CPU provider.
+  bool follows_runtime() const;
+  void require_specification() const;
+  // `x`. In ONNX Runtime's dialect a run fails if it has a NaN.
+  Array refusing_nan(const Array& x) const;
 
   bool has(size_t at) const { return at < inputs.size() && inputs[at].builder != nullptr; }
   const Array& input(size_t at, DTypeSet dtypes = kAll) const;
@@ -42,14 +51,14 @@ struct Call {
   std::optional<Dims> read_list(std::string_view attribute, int64_t since, size_t at,
                                 size_t limit = 2 * kMaxRank) const;
   Dims require_list(std::string_view attribute, int64_t since, size_t at) const;
+  // The list "axes", normalized for input 0, and empty if it is left out.
+  Dims read_axes(int64_t since, size_t at) const;
 
   // Attributes.
   int64_t integer(std::string_view name, int64_t fallback) const {
     return node.get_or(name, fallback);
   }
-  bool flag(std::string_view name, bool fallback = false) const {
-    return integer(name, fallback) != 0;
-  }
+  bool flag(std::string_view name, bool fallback = false) const;
   double real(std::string_view name, float fallback) const { return node.get_or(name, fallback); }
   size_t axis(int64_t fallback, size_t rank) const {
     return normalize_axis(integer("axis", fallback), rank);

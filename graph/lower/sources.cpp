@@ -52,16 +52,14 @@ Array integer_range(const Call& call) {
   const uint64_t stride = delta > 0 ? distance(0, delta) : distance(delta, 0);
   const uint64_t count = span == 0 ? 0 : (span - 1) / stride + 1;
   if (count > uint64_t{kMaxElements}) fail_long_range();
-  Array values = cast(call.builder.iota(static_cast<int64_t>(count)), dtype);
-  if (delta != 1) values = values * delta;
-  return start == 0 ? values : values + start;
+  return cast(call.builder.iota(static_cast<int64_t>(count)), dtype) * delta + start;
 }
 
 Array real_positions(Builder& builder, int64_t count) {
   return cast(positions(builder, count), DType::Float64);
 }
 
-// In float64, which holds each position, and rounded once.
+// In float64, which holds each position.
 Array float_range(const Call& call) {
   const DType dtype = call.input(0).dtype;
   const double start = call.read_real(0, set_of(dtype));
@@ -71,7 +69,7 @@ Array float_range(const Call& call) {
   const double count = std::ceil((limit - start) / delta);
   if (std::isnan(count)) fail(ErrorKind::Value, "(limit - start) / delta is not a number");
   if (count > kMaxElements) fail_long_range();
-  return cast(
+  return held_as(
       start + delta * real_positions(call.builder, static_cast<int64_t>(std::max(count, 0.0))),
       dtype);
 }
@@ -87,13 +85,17 @@ Array cosine_window(const Call& call, double a0, double a1, double a2) {
   const int64_t period = call.flag("periodic", true) ? size : size - 1;
   const Array t = real_positions(call.builder, size) * (2 * std::numbers::pi) / period;
   const Array window = a0 - a1 * cos(t);
-  return cast(a2 == 0 ? window : window + a2 * cos(2 * t),
+  return held_as(a2 == 0 ? window : window + a2 * cos(2 * t),
               call.dtype("output_datatype", DType::Float32));
 }
 
 Array blackman_window(const Call& call) { return cosine_window(call, 0.42, 0.5, 0.08); }
-Array hamming_window(const Call& call) { return cosine_window(call, 25.0 / 46, 21.0 / 46, 0); }
 Array hann_window(const Call& call) { return cosine_window(call, 0.5, 0.5, 0); }
+
+Array hamming_window(const Call& call) {
+  if (call.opset < 29) return cosine_window(call, 25.0 / 46, 21.0 / 46, 0);
+  return cosine_window(call, call.real("alpha", 0.54F), call.real("beta", 0.46F), 0);
+}
 
 constexpr Rule kRules[] = {
     {"BlackmanWindow", blackman_window, kIndices},

@@ -31,6 +31,10 @@ std::optional<std::string> obstacle(const Node& node) {
     return node.domain.empty() ? node.op_type : text_of(node.domain, ".", node.op_type);
   }
   if (trains(node)) return "BatchNormalization in training mode";
+  if (node.is("MeanVarianceNormalization") &&
+      (node.find("across_channels") != nullptr || node.find("normalize_variance") != nullptr)) {
+    return "MeanVarianceNormalization from before opset 9";
+  }
   for (const Attribute& attribute : node.attributes) {
     if (attribute.name == "value" && std::holds_alternative<Opaque>(attribute.value)) {
       return text_of(node.op_type, " of an unsupported type");

@@ -45,9 +45,7 @@ Array flatten(const Call& call) {
 
 Array squeeze_axes(const Call& call) {
   const Array& x = call.input(0);
-  if (const auto axes = call.read_list("axes", 13, 1)) {
-    return squeeze(x, normalize_axes(*axes, x.rank()));
-  }
+  if (const Dims axes = call.read_axes(13, 1); !axes.empty()) return squeeze(x, axes);
   Dims shape = x.shape;
   shape.erase(std::remove(shape.begin(), shape.end(), 1), shape.end());
   return reshape(x, std::move(shape));
@@ -98,7 +96,8 @@ Array slice_axes(const Call& call) {
   require_length("axes", axes, count);
   require_length("steps", steps, count);
   for (size_t at = 0; at < count; ++at) {
-    x = slice_between(x, axes[at], starts[at], ends[at], steps[at]);
+    const bool to_first = is_backwards_to_max(ends[at], steps[at]) && call.follows_runtime();
+    x = slice_between(x, axes[at], starts[at], to_first ? INT64_MIN : ends[at], steps[at]);
   }
   return x;
 }

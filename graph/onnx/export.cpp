@@ -93,6 +93,7 @@ class Exporter {
       write_opaque(*opaque, holder, payloads_);
     } else {
       write_attribute({.value = *dense}, holder, payloads_);
+      holder.mutable_t()->MergeFromString(graph_.values[id].opaque_notes);
     }
     return holder;
   }
@@ -102,10 +103,6 @@ class Exporter {
       holder.mutable_sparse_tensor()->mutable_values()->set_name(name);
       *proto.add_sparse_initializer() = std::move(*holder.mutable_sparse_tensor());
     } else {
-      if (const auto noted = extras_.initializers.find(name); noted != extras_.initializers.end()) {
-        holder.mutable_t()->clear_metadata_props();
-        holder.mutable_t()->MergeFrom(noted->second);
-      }
       holder.mutable_t()->set_name(name);
       *proto.add_initializer() = std::move(*holder.mutable_t());
     }
@@ -137,7 +134,6 @@ class Exporter {
 
   void write_body(const Block& block, onnx::GraphProto& proto) {
     if (proto.name().empty()) proto.set_name("graph");
-    extras_.take_from(proto);
     for (const Port& port : block.inputs) {
       const Value& value = graph_.values[port.value];
       write_port(port, name_of(port.value), *proto.add_input());
@@ -159,15 +155,12 @@ class Exporter {
 
   void write_value_info(ValueId id, onnx::GraphProto& proto) {
     const Value& value = graph_.values[id];
-    if (const auto noted = extras_.infos.find(value.name);
-        noted != extras_.infos.end() && value.name == name_of(id)) {
-      *proto.add_value_info() = noted->second;
-    } else if (value.type.dtype) {
-      write_port({.type = value.type}, name_of(id), *proto.add_value_info());
-    }
+    if (!value.type.dtype && value.opaque_info.empty()) return;
+    write_port({.type = value.type, .opaque = {value.opaque_info}}, name_of(id), *proto.add_value_info());
   }
 
-  // Each output of a subgraph must be a value of its own, made by one of its nodes.
+  // Each output of a subgraph should be a value of its own, made by one of its nodes. One that was
+  // written otherwise stays so, as an Identity may not take its type at this opset.
   void write_subgraph(const Block& block, onnx::GraphProto& proto) {
     proto.ParseFromString(block.opaque.fields);
     for (const Port& port : block.outputs) output_values_.insert(port.value);
@@ -177,7 +170,8 @@ class Exporter {
     for (const Node& node : block.nodes) local.insert(node.outputs.begin(), node.outputs.end());
     for (const Port& port : block.outputs) {
       std::string name = use(port.value);
-      if (local.erase(port.value) == 0) {
+      const bool is_as_written = port.name == graph_.values[port.value].name && !port.type.dtype;
+      if (local.erase(port.value) == 0 && !is_as_written) {
         const std::string source = std::exchange(name, unique_name(port.name));
         write_identity(source, name, *proto.add_node());
       }
@@ -221,7 +215,6 @@ class Exporter {
   std::unordered_set<ValueId> output_values_;
   std::unordered_set<std::string> taken_;
   std::unordered_set<std::string> node_names_;
-  ValueExtras extras_;
   int64_t suffix_ = 0;
 };
 

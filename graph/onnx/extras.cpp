@@ -45,20 +45,17 @@ std::string extras_of(const onnx::GraphProto& graph) {
   onnx::GraphProto extras;
   copy_annotations(graph, extras);
   *extras.mutable_quantization_annotation() = graph.quantization_annotation();
-  for (const auto& tensor : graph.initializer()) {
-    if (is_annotated(tensor)) copy_annotations(tensor, *extras.add_initializer());
-  }
-  for (const auto& info : graph.value_info()) {
-    if (is_annotated(info) || exceeds_ir(info.type())) *extras.add_value_info() = info;
-  }
   return extras.SerializeAsString();
 }
 
-void ValueExtras::take_from(onnx::GraphProto& extras) {
-  for (auto& tensor : *extras.mutable_initializer()) initializers[tensor.name()].Swap(&tensor);
-  for (auto& info : *extras.mutable_value_info()) infos[info.name()].Swap(&info);
-  extras.clear_initializer();
-  extras.clear_value_info();
+std::string extras_of(const onnx::TensorProto& tensor) {
+  onnx::TensorProto extras;
+  if (is_annotated(tensor)) copy_annotations(tensor, extras);
+  return extras.SerializeAsString();
+}
+
+std::string extras_of(const onnx::ValueInfoProto& info) {
+  return is_annotated(info) || exceeds_ir(info.type()) ? info.SerializeAsString() : "";
 }
 
 }  // namespace halcast

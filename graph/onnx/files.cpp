@@ -2,16 +2,19 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <cstring>
 #include <system_error>
 #include <utility>
 
 #include "runtime/fail.hpp"
+#include "runtime/memory.hpp"
 
 namespace halcast {
 namespace {
@@ -60,6 +63,19 @@ SharedBytes map_file(const fs::path& path) {
   void* const data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (data == MAP_FAILED) fail_to_read(path, errno);
   return {{data, [size](void* mapping) { munmap(mapping, size); }}, size};
+}
+
+SharedBytes copy_out(const SharedBytes& mapped) {
+  constexpr size_t kChunkBytes = size_t{4} << 20;
+  Buffer copy = allocate(mapped.size);
+  for (size_t at = 0; at < mapped.size; at += kChunkBytes) {
+    char* const from = static_cast<char*>(mapped.data.get()) + at;
+    const size_t count = std::min(kChunkBytes, mapped.size - at);
+    std::memcpy(copy.get() + at, from, count);
+    const size_t head = reinterpret_cast<uintptr_t>(from) % getpagesize();
+    madvise(from - head, head + count, MADV_DONTNEED);
+  }
+  return {std::move(copy), mapped.size};
 }
 
 const SharedBytes& ExternalFiles::open(const std::string& location) {

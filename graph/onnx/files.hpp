@@ -28,6 +28,10 @@ SharedBytes borrow(std::string_view bytes);
 // Maps a regular file, and reads anything else, such as a pipe.
 SharedBytes map_file(const std::filesystem::path& path);
 
+// A copy of part of a mapped file, which outlives any change to the file. The mapping's pages are
+// given back as it goes, so that the bytes are resident once.
+SharedBytes copy_out(const SharedBytes& mapped);
+
 // The files that a model's tensors refer to, each mapped once.
 class ExternalFiles {
  public:

@@ -118,7 +118,11 @@ class Importer {
     }
     for (const auto& info : proto.value_info()) {
       const auto found = scope.names.find(info.name());
-      if (found != scope.names.end()) graph_.values[found->second].type = read_type(info.type());
+      if (found == scope.names.end() || found->second == kAbsent) continue;
+      Value& value = graph_.values[found->second];
+      value.type = read_type(info.type());
+      value.opaque_info = extras_of(info);
+      charge(scope, value.opaque_info.size());
     }
     charge(scope, block.opaque.fields.size());
     return block;
@@ -190,6 +194,9 @@ class Importer {
       AttributeProto mark;
       mark.set_name(kSparseInitializer);
       mark.AppendToString(&value.initializer->fields);
+    } else {
+      value.opaque_notes = extras_of(proto);
+      charge(scope, value.opaque_notes.size());
     }
     if (value.initializer) charge(scope, value.initializer->fields.size());
     define(name_in(proto), scope, std::move(value));

@@ -10,6 +10,7 @@
 #include "graph/domain.hpp"
 #include "graph/onnx/export.hpp"
 #include "graph/onnx/tensors.hpp"
+#include "graph/onnx/trust.hpp"
 #include "onnx/defs/schema.h"
 #include "onnx/shape_inference/implementation.h"
 
@@ -73,7 +74,8 @@ std::vector<Type> infer_with(const onnx::OpSchema& schema, const Graph& graph, c
   schema.GetTypeAndShapeInferenceFunction()(context);
   std::vector<Type> outputs;
   for (size_t at = 0; at < node.outputs.size(); ++at) {
-    outputs.push_back(read_type(*context.getOutputType(at)));
+    Type& type = outputs.emplace_back(read_type(*context.getOutputType(at)));
+    if (type.shape) keep_agreed_extents(graph, node, inputs, *type.shape);
   }
   return outputs;
 }
@@ -90,8 +92,7 @@ ForeignInference onnx_inference(const onnx::ModelProto& model) {
     bool has_subgraph = false;
     for_each_subgraph(node, [&](const Block&) { has_subgraph = true; });
     const auto opset = opsets.find(node.domain);
-    // ONNX infers STFT as if `onesided` were 0 by default, but it is 1.
-    if (has_subgraph || node.is("STFT") || opset == opsets.end()) return {};
+    if (has_subgraph || opset == opsets.end()) return {};
     try {
       const auto* schema = onnx::OpSchemaRegistry::Schema(node.op_type, opset->second, node.domain);
       return schema != nullptr ? infer_with(*schema, graph, node, inputs) : std::vector<Type>();

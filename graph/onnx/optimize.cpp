@@ -8,6 +8,7 @@
 #include "graph/onnx/export.hpp"
 #include "graph/onnx/import.hpp"
 #include "graph/onnx/infer.hpp"
+#include "graph/onnx/input_shapes.hpp"
 #include "graph/onnx/parse.hpp"
 #include "graph/passes/pipeline.hpp"
 #include "halcast/session.hpp"
@@ -32,39 +33,6 @@ OpCounts count_ops(const onnx::ModelProto& model) {
   count_ops(model.graph().node(), counts);
   for (const auto& function : model.functions()) count_ops(function.node(), counts);
   return counts;
-}
-
-void check_dims(const onnx::GraphProto& graph, const std::map<std::string, int64_t>& dims) {
-  std::set<std::string> known;
-  for (const auto& input : graph.input()) {
-    for (const auto& dim : input.type().tensor_type().shape().dim()) known.insert(dim.dim_param());
-  }
-  known.erase("");
-  for (const auto& [name, extent] : dims) {
-    if (!known.contains(name)) {
-      std::string names;
-      for (const std::string& one : known) names += text_of(" \"", one, "\"");
-      fail(ErrorKind::Invalid, "no input has a dimension \"", name, "\"; ",
-           known.empty() ? "none has a named one" : "choose from", names);
-    }
-    if (extent < 0) {
-      fail(ErrorKind::Invalid, "the dimension \"", name, "\" must be 0 or more, not ", extent);
-    }
-  }
-}
-
-void fix_dims(onnx::GraphProto& graph, const std::map<std::string, int64_t>& dims) {
-  check_dims(graph, dims);
-  for (auto* infos : {graph.mutable_input(), graph.mutable_output(), graph.mutable_value_info()}) {
-    for (auto& info : *infos) {
-      if (!info.type().tensor_type().has_shape()) continue;
-      for (auto& dim :
-           *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
-        const auto fixed = dims.find(dim.dim_param());
-        if (fixed != dims.end()) dim.set_dim_value(fixed->second);
-      }
-    }
-  }
 }
 
 // No pass removes or renames an output, so each value to keep becomes one for a while. That goes
@@ -119,12 +87,12 @@ std::string obstacle_in(const onnx::ModelProto& model) {
 }
 
 void rewrite(onnx::ModelProto& model, const OptimizeOptions& options, OptimizedModel& result) {
-  const SimplifyOptions passes{.trust_dim_names = true,
+  const SimplifyOptions passes{.equal_dims = fix_input_shapes(*model.mutable_graph(), options),
+.keep_quantizers = true,
                                .fold_limit_bytes = options.fold_limit,
                                .skipped_passes = options.skip,
                                .infer_foreign = onnx_inference(model)};
   const int own_outputs = model.graph().output_size();
-  fix_dims(*model.mutable_graph(), options.dims);
   add_kept_outputs(*model.mutable_graph(), options.keep);
   if (const std::string obstacle = obstacle_in(model); !obstacle.empty()) {
     result.warning = "the graph stays as it is, since " + obstacle;
@@ -136,6 +104,7 @@ void rewrite(onnx::ModelProto& model, const OptimizeOptions& options, OptimizedM
   }
   Graph graph = import_model(std::move(model), {},
                              {.payloads = &result.payloads, .keep_calls = options.keep_functions});
+  graph.dialect = Dialect::Common;
   simplify(graph, passes);
   model = export_model(graph, &result.payloads);
   remove_kept_outputs(*model.mutable_graph(), own_outputs);

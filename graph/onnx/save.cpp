@@ -18,22 +18,32 @@ bool is_taken(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, ignored));
 }
 
-// Whether `data` belongs to the model at `path`, and so may go when that does.
-bool goes_with(const fs::path& data, const fs::path& path, const ExternalFiles& source) {
+// The data files of the model at `path`, if there is one, by canonical path.
+std::vector<fs::path> data_files_of(const fs::path& path) {
   std::error_code error;
-  const fs::path real_data = fs::canonical(data, error);
-  if (error || fs::is_symlink(path, error) || !fs::is_regular_file(path, error)) return false;
-  if (source.opened().contains(real_data)) {
-    return fs::canonical(*source.model(), error) == fs::canonical(path, error);
-  }
+  if (!fs::is_regular_file(fs::symlink_status(path, error))) return {};
   ExternalFiles files(path);
   try {
     Payloads payloads;
     parse_with_payloads(map_file(path), files, payloads);
   } catch (const Error&) {
-    return false;
+    return {};
   }
-  return files.opened().contains(real_data);
+  std::vector<fs::path> paths;
+  for (const auto& [opened, bytes] : files.opened()) paths.push_back(opened);
+  return paths;
+}
+
+bool holds(const fs::path& path, const Rope& bytes) {
+  std::error_code error;
+  if (fs::is_symlink(path, error) || fs::file_size(path, error) != bytes.size()) return false;
+  const SharedBytes file = map_file(path);
+  std::string_view rest = file.view();
+  for (const std::string_view piece : bytes.pieces()) {
+    if (!rest.starts_with(piece)) return false;
+    rest.remove_prefix(piece.size());
+  }
+  return true;
 }
 
 class Saver {
@@ -51,38 +61,30 @@ class Saver {
     return {bytes.size()};
   }
 
-  // Two files cannot be replaced in one step, so the data first takes a name that is free.
+  // The data goes under the first name that is free, unless a file before that has the same bytes.
   SavedModel save_split() const {
-    const std::string usual = name_ + ".data";
-    std::string free = usual;
-    for (int number = 2; is_taken(beside(free)); ++number) {
-      free = text_of(name_, ".", number, ".data");
-    }
-    const SplitModel split = split_at(free);
+    std::string location = name_ + ".data";
+    SplitModel split = split_at(location);
     if (split.data.size() == 0) return save_whole(split.model);
-    const bool takes_over = free != usual && goes_with(beside(usual), path_, model_.files);
+    for (int number = 2; is_taken(beside(location)) && !holds(beside(location), split.data); ++number) {
+      location = text_of(name_, ".", number, ".data");
+    }
+    split = split_at(location);
     stage(name_, split.model);
-    stage(free, split.data);
-    staging_.publish(free);
-    std::error_code ignored;
+    const bool is_new = !is_taken(beside(location));
+    if (is_new) {
+      stage(location, split.data);
+      staging_.share_permissions(name_, location);
+      staging_.publish(location);
+    }
     try {
       staging_.publish(name_);
     } catch (const Error&) {
-      fs::remove(beside(free), ignored);
+      std::error_code ignored;
+      if (is_new) fs::remove(beside(location), ignored);
       throw;
     }
-    if (!takes_over || !staging_.link(free, usual)) {
-      return {split.model.size() + split.data.size(), beside(free)};
-    }
-
-    // Nothing refers to the usual name now, so the data can move there under the model's feet.
-    const Rope renamed = split_at(usual).model;
-    stage(name_, renamed);
-    fs::permissions(beside(free), fs::status(beside(usual), ignored).permissions(), ignored);
-    staging_.publish(usual);
-    staging_.publish(name_);
-    fs::remove(beside(free), ignored);
-    return {renamed.size() + split.data.size(), beside(usual)};
+    return {split.model.size() + split.data.size(), beside(location)};
   }
 
  private:
@@ -113,10 +115,24 @@ SavedModel save(const OptimizedModel& model, const fs::path& path) {
   if (!path.has_filename()) {
     fail(ErrorKind::Invalid, "cannot write \"", path.native(), "\": it has no file name");
   }
+  std::error_code error;
+  if (model.files.opened().contains(fs::canonical(path, error)) && !fs::is_symlink(path, error)) {
+    fail(ErrorKind::Invalid, "cannot write \"", path.native(), "\": it holds the model's weights");
+  }
+  std::vector<fs::path> old_files = data_files_of(path);
   const Saver saver(model, path);
-  if (!model.files.opened().empty()) return saver.save_split();
   const Rope whole = with_inline_data(model.message, model.payloads);
-  return whole.size() > INT_MAX ? saver.save_split() : saver.save_whole(whole);
+  const bool splits = !model.files.opened().empty() || whole.size() > INT_MAX;
+  SavedModel saved = splits ? saver.save_split() : saver.save_whole(whole);
+
+  // IN still needs its own, unless it was the one replaced.
+  const bool in_place = model.files.model() && fs::equivalent(*model.files.model(), path, error);
+  std::erase_if(old_files, [&](const fs::path& file) {
+    return (saved.data_file && fs::equivalent(file, *saved.data_file, error)) ||
+           (!in_place && model.files.opened().contains(file));
+  });
+  saved.unused_files = std::move(old_files);
+  return saved;
 }
 
 void optimize_file(const fs::path& input, const fs::path& output, const OptimizeOptions& options) {

@@ -71,10 +71,9 @@ void StagingFolder::write_scratch(const std::string& name,
   check(write_file(path_ / name, pieces), path_ / name);
 }
 
-bool StagingFolder::link(const std::string& existing, const std::string& name) const {
-  std::error_code error;
-  fs::create_hard_link(destination_ / existing, path_ / name, error);
-  return !error;
+void StagingFolder::share_permissions(const std::string& from, const std::string& to) const {
+  std::error_code ignored;
+  fs::permissions(path_ / to, fs::status(path_ / from, ignored).permissions(), ignored);
 }
 
 void StagingFolder::sync(const std::string& name) const {

@@ -22,8 +22,8 @@ class StagingFolder {
   void write(const std::string& name, std::span<const std::string_view> pieces) const;
   // Writes a file that is never to be published.
   void write_scratch(const std::string& name, std::span<const std::string_view> pieces) const;
-  // Stages the destination's file `existing` under a second name, if its file system can.
-  bool link(const std::string& existing, const std::string& name) const;
+  // Gives one staged file the permissions of another.
+  void share_permissions(const std::string& from, const std::string& to) const;
   // Waits until a staged file is on the disk.
   void sync(const std::string& name) const;
   // Moves a staged file to the destination.

@@ -30,10 +30,17 @@ std::optional<SharedBytes> take_payload(onnx::TensorProto& proto, const DataSour
   return sources.payloads != nullptr ? sources.payloads->detach(proto) : std::nullopt;
 }
 
+SharedBytes read_external(const onnx::TensorProto& proto, DataSources& sources) {
+  const SharedBytes mapped = external_bytes(proto, sources.files);
+  SharedBytes& copy = sources.copies[{mapped.data.get(), mapped.size}];
+  if (!copy.data) copy = copy_out(mapped);
+  return copy;
+}
+
 // None if the elements are in a typed field.
-std::optional<SharedBytes> take_bytes(onnx::TensorProto& proto, ExternalFiles& files) {
+std::optional<SharedBytes> take_bytes(onnx::TensorProto& proto, DataSources& sources) {
   if (!is_external(proto) && !proto.has_raw_data()) return std::nullopt;
-  SharedBytes bytes = is_external(proto) ? external_bytes(proto, files)
+  SharedBytes bytes = is_external(proto) ? read_external(proto, sources)
                                          : share(std::move(*proto.mutable_raw_data()));
   proto.clear_raw_data();
   proto.clear_external_data();
@@ -138,7 +145,7 @@ Tensor take_tensor(onnx::TensorProto& proto, DataSources& sources) {
   if (const auto bytes = take_payload(proto, sources)) {
     return from_bytes(*dtype, shape, *bytes, dtype == DType::Int64 ? width : 1);
   }
-  if (const auto bytes = take_bytes(proto, sources.files)) {
+  if (const auto bytes = take_bytes(proto, sources)) {
     return from_bytes(*dtype, shape, *bytes, width);
   }
   switch (*dtype) {
@@ -176,7 +183,7 @@ Opaque take_opaque(onnx::AttributeProto& proto, DataSources& sources) {
   Opaque opaque;
   if (proto.has_t()) {
     std::optional<SharedBytes> bytes = take_payload(*proto.mutable_t(), sources);
-    if (!bytes) bytes = take_bytes(*proto.mutable_t(), sources.files);
+    if (!bytes) bytes = take_bytes(*proto.mutable_t(), sources);
     if (bytes) opaque.payload = Tensor(DType::UInt8, {std::ssize(bytes->view())}, bytes->data);
   }
   opaque.fields = proto.SerializeAsString();

@@ -1,6 +1,9 @@
 // Tensors and types, to and from ONNX's messages.
 #pragma once
 
+#include <map>
+#include <utility>
+
 #include "graph/graph.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/payloads.hpp"
@@ -12,6 +15,8 @@ namespace halcast {
 struct DataSources {
   ExternalFiles files;
   const Payloads* payloads = nullptr;
+  // Of the stretches of `files` that have been read. Tied weights share one.
+  std::map<std::pair<const void*, size_t>, SharedBytes> copies;
 };
 
 bool is_external(const onnx::TensorProto& proto);

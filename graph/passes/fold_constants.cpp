@@ -34,7 +34,7 @@ bool fit_in(std::span<const Array> outputs, size_t bytes) {
 }  // namespace
 
 // op(constants) -> constants, computed by the kernels that a run would use, unless they are large
-// and the model would grow. Runtimes need DequantizeLinear to see that a weight is quantised.
+// and the model would grow. A quantised weight stays so, at a quarter of the memory.
 bool fold_constants(Rewriter& rewriter, Node& node) {
   const Graph& graph = rewriter.graph();
   const size_t least_limit = rewriter.options().fold_limit_bytes;
@@ -50,7 +50,10 @@ bool fold_constants(Rewriter& rewriter, Node& node) {
   if (node.is("DequantizeLinear") || node.is("If") || !is_supported(node)) return false;
 
   const size_t limit = std::max(least_limit, bytes_released(rewriter, node.inputs));
-  auto results = evaluate_node(node, graph.opset, inputs, [&](std::span<const Array> outputs) {
+  // Another node would read a 16-bit result as float32, which a constant of its dtype cannot hold.
+  const bool may_round = std::ranges::none_of(
+      node.outputs, [&](ValueId id) { return id != kAbsent && rewriter.is_read_in_graph(id); });
+  auto results = evaluate_node(graph, node, inputs, may_round, [&](std::span<const Array> outputs) {
     return fit_in(outputs, limit);
   });
   if (!results || results->size() < node.outputs.size()) return false;

@@ -1,3 +1,4 @@
+#include <set>
 #include <utility>
 
 #include "graph/passes/passes.hpp"
@@ -14,6 +15,11 @@ bool inline_constant_if(Rewriter& rewriter, Node& node) {
   const std::string_view name = condition->elements<char>()[0] != 0 ? "then_branch" : "else_branch";
   const auto& branch = node.get<Block>(name);
   if (!branch.inputs.empty() || branch.outputs.size() != node.outputs.size()) return false;
+  // Two outputs of one value would need an Identity, which takes no sequence before opset 14.
+  std::set<ValueId> values;
+  for (const Port& port : branch.outputs) {
+    if (!values.insert(port.value).second && !port.type.foreign.empty()) return false;
+  }
   Attribute& taken = *std::ranges::find(node.attributes, name, &Attribute::name);
   rewriter.replace(node, std::get<Block>(std::move(taken.value)));
   return true;

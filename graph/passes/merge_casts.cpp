@@ -21,6 +21,11 @@ bool merge_casts(Rewriter& rewriter, Node& node) {
   const std::optional<DType> from = rewriter.facts(inner->inputs[0]).dtype;
   const std::optional<DType> middle = rewriter.facts(node.inputs[0]).dtype;
   if (!from || !middle || !only_widens(*from, *middle)) return false;
+  // There and back, a 16-bit float that was computed, and so is held in float32, gets rounded.
+  if (is_half(*from) && from == rewriter.facts(node.outputs[0]).dtype &&
+      rewriter.producer(inner->inputs[0]) != nullptr) {
+    return false;
+  }
   node.inputs[0] = inner->inputs[0];
   return true;
 }

@@ -66,9 +66,9 @@ Facts common_facts(const Facts& a, const Facts& b, Symbols& symbols) {
 
 }  // namespace
 
-Facts declared_facts(const Type& type, Symbols& symbols, bool trust_names) {
+Facts declared_facts(const Type& type, Symbols& symbols, const std::set<std::string>& names) {
   return facts_from(type, [&](const std::string& name) {
-    return trust_names && !name.empty() ? symbols.named_extent(name) : symbols.unknown_extent();
+    return names.contains(name) ? symbols.named_extent(name) : symbols.unknown_extent();
   });
 }
 

@@ -1,7 +1,9 @@
 // Fills in a table of facts, by ValueId, from rules, declarations and foreign inference.
 #pragma once
 
+#include <set>
 #include <span>
+#include <string>
 
 #include "graph/graph.hpp"
 #include "graph/passes/pipeline.hpp"
@@ -9,7 +11,8 @@
 
 namespace halcast::passes {
 
-symbolic::Facts declared_facts(const Type& type, symbolic::Symbols& symbols, bool trust_names);
+// Dimensions with one of `names` are equal to all others of that name.
+symbolic::Facts declared_facts(const Type& type, symbolic::Symbols& symbols, const std::set<std::string>& names);
 
 void infer_outputs(const Graph& graph, const Node& node, const ForeignInference& infer_foreign,
                    symbolic::Symbols& symbols, std::span<symbolic::Facts> facts);

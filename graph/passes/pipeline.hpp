@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,10 @@ using ForeignInference =
 
 // The defaults suit a session, which checks only its inputs' dtypes, ranks and fixed extents.
 struct SimplifyOptions {
-  // Take input dimensions of one name to be equal.
-  bool trust_dim_names = false;
+  // Input dimensions that share one of these names are taken to be equal.
+  std::set<std::string> equal_dims;
+  // Integer back ends match the pairs of QuantizeLinear and DequantizeLinear around each op.
+  bool keep_quantizers = false;
   // Folding makes no constant that is larger than both this and the constants that it replaces.
   size_t fold_limit_bytes = 1024;
   std::vector<std::string> skipped_passes;

@@ -51,20 +51,24 @@ Rewriter::Rewriter(Graph& graph, const SimplifyOptions& options, std::span<const
     : graph_(graph),
       options_(options),
       passes_(passes),
+      merges_constants_(std::ranges::count(options.skipped_passes, kMergeInitializers) == 0),
       facts_(graph.values.size()),
       uses_(graph.values.size()) {}
 
 RewriteCounts Rewriter::run() {
   count_readers(graph_);
+  for (const Port& port : graph_.outputs) ++uses_[port.value].outputs;
   for (const Port& port : graph_.inputs) {
-    facts_[port.value] = declared_facts(port.type, symbols_, options_.trust_dim_names);
+    facts_[port.value] = declared_facts(port.type, symbols_, options_.equal_dims);
   }
   for (ValueId id = 0; id < std::ssize(uses_); ++id) {
     const Tensor* constant = graph_.constant(id);
     if (constant == nullptr) continue;
     facts_[id] = symbolic::facts_of(*constant);
     // The dense form of a sparse one may be vast.
-    if (!graph_.values[id].initializer) redirect(id, intern(*constant, id));
+    const ValueId first = graph_.values[id].initializer ? id : intern(*constant, id);
+    if (first != id) ++counts_[kMergeInitializers];
+    redirect(id, first);
   }
   rewrite_block(graph_);
   return std::move(counts_);
@@ -118,6 +122,7 @@ ValueId Rewriter::twin(ValueId id) const {
 }
 
 ValueId Rewriter::intern(const Tensor& tensor, ValueId id) {
+  if (!merges_constants_) return id;
   ValueIds& known = constants_by_hash_[hash_of(tensor)];
   const auto is_released = [&](ValueId other) { return graph_.constant(other) == nullptr; };
   known.erase(std::remove_if(known.begin(), known.end(), is_released), known.end());
@@ -151,6 +156,7 @@ void Rewriter::redirect(ValueId from, ValueId to) {
   if (from == kAbsent || from == to) return;
   uses_[from].replacement = to;
   uses_[to].readers += uses_[from].readers;
+  uses_[to].outputs += uses_[from].outputs;
 }
 
 // A replacement is itself final, so one step is enough.
@@ -195,6 +201,7 @@ void Rewriter::rewrite_node(Node node) {
 }
 
 void Rewriter::apply_passes(Node& node) {
+  if (options_.keep_quantizers && (node.is("QuantizeLinear") || node.is("DequantizeLinear"))) return;
   for (const Pass& pass : passes_) {
     if (node.outputs.empty() || !node.domain.empty()) return;
     try {

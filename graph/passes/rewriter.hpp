@@ -25,6 +25,9 @@ struct Pass {
   bool (*apply)(Rewriter&, Node&);
 };
 
+// The one pass that is over constants and not nodes, and so is part of the Rewriter.
+inline constexpr std::string_view kMergeInitializers = "merge_initializers";
+
 class Rewriter {
  public:
   Rewriter(Graph& graph, const SimplifyOptions& options, std::span<const Pass> passes);
@@ -43,6 +46,8 @@ class Rewriter {
   const Node* producer(ValueId id) const { return id == kAbsent ? nullptr : uses_[id].producer; }
   // Whether anything but the current node may read the value.
   bool has_other_readers(ValueId id) const { return uses_[id].readers > 0; }
+  // Whether anything but the model's outputs may read the value.
+  bool is_read_in_graph(ValueId id) const { return uses_[id].readers > uses_[id].outputs; }
   // The earlier nodes with the same op and inputs, whose outputs the current node can see.
   std::vector<const Node*> look_alikes(const Node& node) const;
 
@@ -63,6 +68,7 @@ class Rewriter {
   struct Use {
     ValueId replacement = kAbsent;
     int64_t readers = 0;
+    int64_t outputs = 0;  // Those of the readers that are outputs of the model.
     const Node* producer = nullptr;
   };
 
@@ -89,6 +95,7 @@ class Rewriter {
   Graph& graph_;
   const SimplifyOptions& options_;
   std::span<const Pass> passes_;
+  bool merges_constants_;
   symbolic::Symbols symbols_;
   std::vector<symbolic::Facts> facts_;  // By ValueId, as uses_.
   std::vector<Use> uses_;

@@ -37,6 +37,11 @@ std::optional<DType> as_attribute_value(const Site& site) {
   return value != nullptr ? value->dtype() : DType::Float32;
 }
 
+// Where the two differ, ONNX's schemas, its inference and ONNX Runtime do not all pick the same.
+std::optional<DType> as_data_and_scale(const Site& site) {
+  return site.input(0).dtype == site.input(1).dtype ? site.input(0).dtype : std::nullopt;
+}
+
 struct OpRules {
   Rule shape;
   DTypeRule dtype = as_input<0>;
@@ -109,13 +114,15 @@ const std::unordered_map<std::string_view, OpRules>& rule_table() {
       {"Gemm", {gemm_shape}},
       {"Softmax", {same_shape}},
       {"LogSoftmax", {same_shape}},
-      {"PRelu", {same_shape}},
+      {"PRelu", {broadcast_shape}},
+      {"GeGLU", {same_shape}},
+      {"SwiGLU", {same_shape}},
       {"RotaryEmbedding", {same_shape}},
       {"BatchNormalization", {same_shape}},
       {"GroupNormalization", {same_shape}},
-      {"LayerNormalization", {same_shape}},
+      {"LayerNormalization", {same_shape, as_data_and_scale}},
       {"MeanVarianceNormalization", {same_shape}},
-      {"RMSNormalization", {same_shape, as_input<1>}},
+      {"RMSNormalization", {same_shape, as_data_and_scale}},
   };
   return table;
 }
@@ -183,6 +190,12 @@ const Facts& Site::input(size_t at) const {
 
 size_t Site::axis(int64_t fallback, size_t rank) const {
   return normalize_axis(integer("axis", fallback), rank);
+}
+
+bool Site::flag(std::string_view name, bool fallback) const {
+  const int64_t value = integer(name, fallback ? 1 : 0);
+  if (value != 0 && value != 1) fail(ErrorKind::Invalid, name, " is neither 0 nor 1");
+  return value == 1;
 }
 
 std::optional<Exprs> Site::list(std::string_view attribute, int64_t since, size_t at) const {

@@ -43,6 +43,9 @@ struct Site {
     return node.get_or(name, fallback);
   }
 
+  // Runtimes differ on what a value other than 0 and 1 means, so that throws.
+  bool flag(std::string_view name, bool fallback) const;
+
   // A list that was an attribute until opset `since` made it input `at`. None if it is unknown,
   // and empty if it is left out.
   std::optional<Exprs> list(std::string_view attribute, int64_t since, size_t at) const;

@@ -9,7 +9,7 @@ namespace halcast::symbolic {
 namespace {
 
 Exprs reduced(const Site& site, Ints axes) {
-  const bool keeps = site.integer("keepdims", 1) != 0;
+  const bool keeps = site.flag("keepdims", true);
   Exprs shape;
   for (int64_t axis = 0; axis < std::ssize(site.shape()); ++axis) {
     if (std::ranges::count(axes, axis) == 0) {
@@ -187,7 +187,7 @@ Answer gemm_shape(const Site& site) {
 Answer reduce_shape(const Site& site) {
   const auto axes = site.constant_list("axes", site.node.is("ReduceSum") ? 13 : 18, 1);
   if (!axes) return std::nullopt;
-  if (axes->empty() && site.integer("noop_with_empty_axes", 0) == 0) {
+  if (axes->empty() && !site.flag("noop_with_empty_axes", false)) {
     return reduced(site, all_axes(site));
   }
   return reduced(site, normalize_axes(*axes, site.shape().size()));

@@ -11,7 +11,7 @@ namespace {
 // What an element of Reshape's target stands for, unless it is the constant -1.
 Expr reshaped_extent(const Site& site, Expr asked, size_t axis) {
   const Exprs& from = site.shape();
-  const bool zero_copies = site.integer("allowzero", 0) == 0 && axis < from.size();
+  const bool zero_copies = !site.flag("allowzero", false) && axis < from.size();
   if (asked.is_constant()) return zero_copies && asked.is(0) ? from[axis] : asked;
   if (!site.symbols.is_nonnegative(asked)) return site.symbols.unknown_extent();
   if (!zero_copies || asked.offset > 0 || site.symbols.vanishes_with(from[axis], asked)) {
@@ -49,7 +49,9 @@ std::optional<std::vector<AxisSlice>> slices_of(const Site& site) {
   axes = normalize_axes(*axes, site.shape().size());
   std::vector<AxisSlice> slices;
   for (size_t at = 0; at < count; ++at) {
-    slices.push_back({static_cast<size_t>((*axes)[at]), (*starts)[at], (*ends)[at], (*steps)[at]});
+    const Expr end = (*ends)[at];
+    if (end.is_constant() && is_backwards_to_max(end.offset, (*steps)[at])) return std::nullopt;
+    slices.push_back({static_cast<size_t>((*axes)[at]), (*starts)[at], end, (*steps)[at]});
   }
   return slices;
 }

@@ -18,6 +18,8 @@ struct OptimizeOptions {
   bool keep_functions = false;          // Leave calls of the model's functions as they are.
   // Folding makes no constant of more bytes than both this and the constants that it replaces.
   size_t fold_limit = 1024;
+  // Whole shapes for inputs, by name. An extent of -1 leaves its dimension as it is.
+  std::map<std::string, std::vector<int64_t>> shapes;
 };
 
 // Takes binary or ONNX text, and returns binary.

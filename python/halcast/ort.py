@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any
 from halcast._native import DTypeError, InvalidError, UnsupportedError
 
 if TYPE_CHECKING:
-    from onnxruntime import InferenceSession
+    from collections.abc import Iterable
+
+    from onnxruntime import InferenceSession, SessionOptions
 
     from halcast._native import _Model
 
-__all__ = ["get_ep_name", "get_library_path", "session"]
+__all__ = ["get_ep_name", "get_library_path", "register", "session"]
 
 _OLDEST_RUNTIME = (1, 24)
 _registration = threading.Lock()
@@ -39,11 +41,33 @@ def get_library_path() -> str:
     return path
 
 
-def session(model: _Model, threads: int = 0, compile: bool = False) -> InferenceSession:
+def register() -> list[Any]:
+    """Registers the library, unless that has been done, and returns the provider's devices."""
+    runtime = _import_runtime()
+
+    def devices() -> list[Any]:
+        return [device for device in runtime.get_ep_devices() if device.ep_name == get_ep_name()]
+
+    with _registration:
+        if not devices():
+            # Not under the provider's name, which the program may yet register for itself.
+            runtime.register_execution_provider_library(__name__, get_library_path())
+        return devices()[:1]
+
+
+def session(
+    model: _Model,
+    threads: int = 0,
+    compile: bool = False,
+    *,
+    sess_options: SessionOptions | None = None,
+    exclude: str | Iterable[str] = (),
+) -> InferenceSession:
     """Returns an ONNX Runtime session in which halcast runs the nodes that it is faster at.
 
-    `model` is a path, bytes or a ModelProto. `threads` is the size of ONNX Runtime's pool, or 0
-    for its default. `compile` generates kernels for the model's own regions.
+    `model` is a path, bytes or a ModelProto. `threads`, unless it is 0, sets the size of ONNX
+    Runtime's pool in `sess_options`. `compile` generates kernels for the model's own regions.
+    `exclude` names op types to leave to the CPU provider.
     """
     if threads < 0:
         raise InvalidError(f"threads must be 0 or more, not {threads}")
@@ -53,13 +77,34 @@ def session(model: _Model, threads: int = 0, compile: bool = False) -> Inference
         from halcast._halide import preload
 
         preload()
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = threads
-    # It would turn x * (1 / y) into a division of every element, which is slower and rounds anew.
-    options.add_session_config_entry("optimization.disable_specified_optimizers", "DivMulFusion")
-    options.add_provider_for_devices(_devices(runtime), {"compile": "1"} if compile else {})
-    # With the fallback, an error would silently replace the provider for the rest of the session.
-    return runtime.InferenceSession(source, options, enable_fallback=False)
+    options = sess_options or runtime.SessionOptions()
+    if threads:
+        options.intra_op_num_threads = threads
+    settings = {
+        "compile": str(int(compile)),
+        "exclude": exclude if isinstance(exclude, str) else ",".join(exclude),
+    }
+    _add_provider(options, settings)
+    return runtime.InferenceSession(
+        source,
+        options,
+        # It would turn x * (1 / y) into a division of every element, which is slower.
+        disabled_optimizers=["DivMulFusion"],
+        # With the fallback, an error would silently replace the provider for good.
+        enable_fallback=False,
+    )
+
+
+def _add_provider(options: SessionOptions, settings: dict[str, str]) -> None:
+    """Options that have served a session before have the provider already, and may not twice."""
+    prefix = f"ep.{get_ep_name().lower()}."
+    try:
+        options.get_session_config_entry(prefix + "compile")
+    except RuntimeError:
+        options.add_provider_for_devices(register(), settings)
+        return
+    for name, value in settings.items():
+        options.add_session_config_entry(prefix + name, value)
 
 
 def _path_or_bytes(model: _Model) -> str | bytes:
@@ -82,15 +127,3 @@ def _import_runtime() -> Any:
     if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < _OLDEST_RUNTIME:
         raise UnsupportedError(f"{need}, not {onnxruntime.__version__}. {mend}")
     return onnxruntime
-
-
-def _devices(runtime: Any) -> list[Any]:
-    """Returns the provider's devices, registering the library unless the program has done so."""
-
-    def registered() -> list[Any]:
-        return [device for device in runtime.get_ep_devices() if device.ep_name == get_ep_name()]
-
-    with _registration:
-        if not registered():
-            runtime.register_execution_provider_library(get_ep_name(), get_library_path())
-        return registered()[:1]

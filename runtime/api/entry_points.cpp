@@ -86,18 +86,23 @@ Array arg_reduce(Op op, const Array& x, Ints axes, bool keep_dims) {
 
 // Parameters: the reduction, then the axes.
 Array reduce_formula(Inputs inputs, const Request& request) {
-  const Array& x = inputs[0];
+  const int64_t kind = request.parameters[0];
+  const DType given = inputs[0].dtype;
+  const DType out = dtype_of(*request.out);
+  const bool widens = (kind == HALCAST_SUM || kind == HALCAST_PROD || kind == HALCAST_MEAN) &&
+                      size_of(out) >= std::max(size_of(given), 4) && is_float(out) >= is_float(given);
+  const Array x = widens ? cast(inputs[0], out) : inputs[0];
   const Ints axes = request.parameters.subspan(1);
   const bool keep_dims = shape_of(*request.out).size() == x.rank();
-  switch (request.parameters[0]) {
+  switch (kind) {
     case HALCAST_SUM: return reduce(Op::Add, x, axes, keep_dims);
     case HALCAST_PROD: return reduce(Op::Mul, x, axes, keep_dims);
     case HALCAST_MIN: return reduce(Op::Min, x, axes, keep_dims);
     case HALCAST_MAX: return reduce(Op::Max, x, axes, keep_dims);
-    case HALCAST_MEAN: return cast(mean(x, axes, keep_dims), x.dtype);
+    case HALCAST_MEAN: return mean(x, axes, keep_dims);
     case HALCAST_ARGMIN: return arg_reduce(Op::Min, x, axes, keep_dims);
     case HALCAST_ARGMAX: return arg_reduce(Op::Max, x, axes, keep_dims);
-    default: fail(ErrorKind::Invalid, "there is no reduction ", request.parameters[0]);
+    default: fail(ErrorKind::Invalid, "there is no reduction ", kind);
   }
 }
 

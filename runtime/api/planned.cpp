@@ -96,7 +96,7 @@ Prepared prepare(const Request& request) {
     inputs.push_back(builder.input(static_cast<int>(inputs.size()), dtype_of(*view),
                                    Dims(shape_of(*view)), strides_of(*view)));
   }
-  const PlanOutput output{fit_to_output(request.formula(inputs, request), request),
+  const PlanOutput output{fit_to_output(rounded(request.formula(inputs, request)), request),
                           Dims(strides_of(*request.out))};
   if (prepared.out.empty()) return prepared;
   require_distinct_elements(*request.out);

@@ -22,6 +22,7 @@ bool all_vary_alike(std::span<const Array> operands) {
 // Cast(Expand(mask)) converts the mask, not its expansion.
 Array elementwise(Op op, DType dtype, DType result, std::span<const Array> operands) {
   Builder& builder = *operands[0].builder;
+  builder.may_need(TermKind::Map, op, dtype, result);
   Term term{.kind = TermKind::Map, .dtype = result, .size = 0, .op = op, .op_dtype = dtype};
   Dims shape = operands[0].shape;
   if (all_vary_alike(operands)) {
@@ -69,14 +70,48 @@ bool is_small_power_of_two(double value) {
 
 // A cheaper op that gives the same bits, where the second operand is a known number.
 std::optional<Array> shortcut(Op op, std::span<const Array> operands) {
-  if (op != Op::Pow && op != Op::Div) return std::nullopt;
   const Array& x = operands[0];
+  if (op == Op::Pow || (op == Op::Div && is_float(x.dtype))) {
+    x.builder->may_need(TermKind::Map, Op::Mul, x.dtype);
+  } else if ((op != Op::Add && op != Op::Mul) || is_float(x.dtype)) {
+    return std::nullopt;
+  }
   const std::optional<double> y = x.builder->uniform_value(operands[1]);
-  if (op == Op::Pow && y == 2.0) return expand(map(Op::Mul, {x, x}), operands[1].shape);
-  if (op == Op::Div && y && is_float(x.dtype) && is_small_power_of_two(*y)) {
-    return expand(map(Op::Mul, {x, x.builder->real(1 / *y, x.dtype)}), operands[1].shape);
+  if (!y) return std::nullopt;
+  const Dims& shape = operands[1].shape;
+  if ((op == Op::Add && y == 0) || (op == Op::Mul && y == 1)) return expand(x, shape);
+  if (op == Op::Pow && y == 2) return expand(map(Op::Mul, {x, x}), shape);
+  if (op == Op::Div && is_small_power_of_two(*y)) {
+    return expand(map(Op::Mul, {x, x.builder->real(1 / *y, x.dtype)}), shape);
   }
   return std::nullopt;
+}
+
+// The float32 term under a held array.
+Array unwrapped(const Array& held) { return {held.builder, held.term, DType::Float32, held.shape}; }
+
+// Cheap ops have kernels that read and write 16-bit floats. One of those serves where no operand is
+// held, if the op never rounds or its result goes straight to an output.
+Array map_halves(Op op, DType dtype, std::span<const Array> operands) {
+  const DType result = result_dtype(op, dtype);
+  TermId direct = -1;
+  if (!has_trait(op, kCostly)) {
+    operands[0].builder->may_need(TermKind::Map, op, dtype, result);
+    if (std::ranges::none_of(operands, is_held)) {
+      Array narrow = elementwise(op, dtype, result, operands);
+      if (result != dtype || op == Op::Where || op == Op::Min || op == Op::Max) return narrow;
+      direct = narrow.term;
+    }
+  }
+  SmallVector<Array, kMaxArity> wide;
+  for (const Array& operand : operands) {
+    const bool repeats = !wide.empty() && operand.term == operands[0].term &&
+                         operand.shape == operands[0].shape && operand.dtype == operands[0].dtype;
+    wide.push_back(repeats ? Array(wide[0]) : cast(operand, widened(operand.dtype)));
+  }
+  Array held = held_as(map(op, wide), result);
+  held.rounded_term = direct;
+  return held;
 }
 
 }  // namespace
@@ -93,17 +128,17 @@ void check_operand(Op op, DType dtype, size_t operand, DType given) {
 Array map(Op op, std::span<const Array> operands) {
   const DType dtype = checked_dtype(op, operands);
   if (op == Op::Cast) return operands[0];
+  if (is_half(dtype)) return map_halves(op, dtype, operands);
   if (std::optional<Array> cheaper = shortcut(op, operands)) return std::move(*cheaper);
-  if (is_half(dtype) && has_trait(op, kCostly)) {
-    SmallVector<Array, kMaxArity> wide;
-    for (const Array& operand : operands) wide.push_back(cast(operand, DType::Float32));
-    return cast(map(op, wide), dtype);
-  }
   return elementwise(op, dtype, result_dtype(op, dtype), operands);
 }
 
 Array cast(const Array& x, DType dtype) {
   if (x.dtype == dtype) return x;
+  if (is_held(x)) {
+    x.builder->may_need(TermKind::Map, Op::Cast, x.dtype, dtype);
+    return cast(unwrapped(x), dtype);
+  }
   if (is_integer(x.dtype) && is_integer(dtype) && size_of(x.dtype) == size_of(dtype)) {
     return bit_cast(x, dtype);
   }
@@ -121,7 +156,25 @@ Array bit_cast(const Array& x, DType dtype) {
   if (size_of(x.dtype) != size_of(dtype)) {
     fail(ErrorKind::Type, "cannot take the bits of ", x.dtype, " as ", dtype, ": sizes differ");
   }
-  return {x.builder, x.term, dtype, x.shape};
+  return {x.builder, rounded(x).term, dtype, x.shape};
+}
+
+bool is_held(const Array& x) {
+  return is_half(x.dtype) && x.builder->term(x.term).dtype == DType::Float32;
+}
+
+Array held_as(const Array& x, DType dtype) {
+  if (!is_half(dtype) || x.dtype == dtype) return cast(x, dtype);
+  x.builder->may_need(TermKind::Map, Op::Cast, DType::Float32, dtype);
+  Array wide = cast(x, DType::Float32);
+  wide.dtype = dtype;
+  return wide;
+}
+
+Array rounded(const Array& x) {
+  if (!is_held(x)) return x;
+  if (x.rounded_term >= 0) return {x.builder, x.rounded_term, x.dtype, x.shape};
+  return cast(unwrapped(x), x.dtype);
 }
 
 }  // namespace halcast

@@ -10,10 +10,12 @@
 namespace halcast {
 namespace {
 
-void check_index_dtype(const Array& indices) {
+void check_indices(const Array& data, const Array& indices) {
   if (!contains(kIndices, indices.dtype)) {
     fail(ErrorKind::Type, "indices are ", indices.dtype, " but must be int32 or int64");
   }
+  data.builder->may_need(TermKind::Map, Op::Index, indices.dtype);
+  data.builder->may_need(TermKind::Gather, Op::Add, data.dtype);
 }
 
 // For a result that is not empty.
@@ -36,11 +38,10 @@ Array gathered(const Array& data, const Strided& table, const Array& offsets, si
   Dims aligned = offsets.shape;
   aligned.resize(aligned.size() + trailing, 1);
   Term term{.kind = TermKind::Gather,
-            .dtype = data.dtype,
             .size = element_count(shape),
             .args = {table.source, expand(reshape(offsets, std::move(aligned)), shape).term},
             .layout = simplified(shape, strides, table.offset)};
-  return data.builder->add(std::move(term), std::move(shape));
+  return add_picked(data, std::move(term), std::move(shape));
 }
 
 // `values` with its elements first..last-1 replaced by `middle`.
@@ -54,7 +55,7 @@ Dims spliced(Ints values, size_t first, size_t last, Ints middle) {
 }  // namespace
 
 Array gather(const Array& data, const Array& indices, int64_t axis) {
-  check_index_dtype(indices);
+  check_indices(data, indices);
   const size_t at = normalize_axis(axis, data.rank());
   Dims shape = spliced(data.shape, at, at + 1, indices.shape);
   if (element_count(shape) == 0) return empty_array(*data.builder, data.dtype, std::move(shape));
@@ -73,7 +74,7 @@ Array gather(const Array& data, const Array& indices, int64_t axis) {
 }
 
 Array gather_elements(const Array& data, const Array& indices, int64_t axis) {
-  check_index_dtype(indices);
+  check_indices(data, indices);
   const size_t at = normalize_axis(axis, data.rank());
   bool fits = indices.rank() == data.rank();
   for (size_t other = 0; fits && other < data.rank(); ++other) {
@@ -90,7 +91,8 @@ Array gather_elements(const Array& data, const Array& indices, int64_t axis) {
 }
 
 Array gather_nd(const Array& data, const Array& indices, int64_t batch_dims) {
-  check_index_dtype(indices);
+  check_indices(data, indices);
+  data.builder->may_need(TermKind::Map, Op::Add, DType::Int64);
   const auto batch = static_cast<size_t>(batch_dims);
   if (batch_dims < 0 || batch >= std::min(data.rank(), indices.rank()) ||
       !std::ranges::equal(Ints(data.shape).first(batch), Ints(indices.shape).first(batch))) {

@@ -16,8 +16,9 @@ namespace {
 Array identity_of(Builder& builder, Op op, DType dtype) {
   if (op == Op::Add || op == Op::Mul) return builder.integer(op == Op::Mul ? 1 : 0, dtype);
   if (dtype == DType::Bool) return builder.integer(op == Op::Min ? 1 : 0, dtype);
+  if (is_integer(dtype)) return op == Op::Min ? builder.highest(dtype) : builder.lowest(dtype);
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  return builder.real(op == Op::Min ? kInfinity : -kInfinity, dtype);  // Integers saturate.
+  return builder.real(op == Op::Min ? kInfinity : -kInfinity, dtype);
 }
 
 // [outer, length, inner] to [outer, 1, inner].
@@ -54,6 +55,10 @@ Array reduce_middle(Op op, const Array& x) {
 Array reduce(Op op, const Array& x, Ints axes, bool keep_dims) {
   if (!has_trait(op, kReduces)) fail(ErrorKind::Invalid, info_of(op).name, " has no reduction");
   check_operand(op, x.dtype, 0, x.dtype);
+  if (is_half(x.dtype)) {
+    return held_as(reduce(op, cast(x, DType::Float32), axes, keep_dims), x.dtype);
+  }
+  x.builder->may_need(TermKind::Reduce, op, x.dtype);
   std::array<bool, kMaxRank> reduced{};
   for (const int64_t axis : normalize_axes(axes, x.rank())) reduced.at(axis) = true;
   Dims shape;
@@ -63,7 +68,7 @@ Array reduce(Op op, const Array& x, Ints axes, bool keep_dims) {
   if (x.size() == 0) return expand(identity_of(*x.builder, op, x.dtype), shape);
   if (x.size() == element_count(shape)) return reshape(x, std::move(shape));
 
-  Array result = cast(x, widened(x.dtype));
+  Array result = x;
   // Blocks would cut across the rows of a broadcast, which then had to be stored.
   const bool by_axis = !is_ordered(op, x.dtype) && x.builder->term(x.term).source < x.size();
   int64_t inner = 1;
@@ -76,7 +81,7 @@ Array reduce(Op op, const Array& x, Ints axes, bool keep_dims) {
     result = reduce_middle(op, reshape(result, {result.size() / length / inner, length, inner}));
     for (; end > 0 && !reduced[end - 1]; --end) inner *= x.shape[end - 1];
   }
-  return cast(reshape(result, std::move(shape)), x.dtype);
+  return reshape(result, std::move(shape));
 }
 
 }  // namespace halcast

@@ -30,6 +30,20 @@ std::optional<Dims> strides_under(const Layout& layout, Ints shape) {
   return strides;
 }
 
+// If one part is held, so is the result. A cache that only grows by a held row is still copied as
+// it is, by way of `rounded_term`.
+Array concat_held(std::span<const Array> parts, int64_t axis) {
+  SmallVector<Array, 4> narrow, wide;
+  for (const Array& part : parts) {
+    narrow.push_back(rounded(part));
+    wide.push_back(cast(part, DType::Float32));
+  }
+  const Array plain = concat(narrow, axis);
+  Array result = held_as(concat(wide, axis), plain.dtype);
+  result.rounded_term = plain.term;
+  return result;
+}
+
 }  // namespace
 
 Strided strided(const Array& x) {
@@ -60,12 +74,17 @@ Array view_of(const Array& like, const Strided& view, Dims shape) {
   if (in_order && layout.offset == 0 && size == builder.term(view.source).size) {
     return {&builder, view.source, like.dtype, std::move(shape)};
   }
-  return builder.add({.kind = TermKind::View,
-                      .dtype = like.dtype,
-                      .size = size,
-                      .args = {view.source},
-                      .layout = std::move(layout)},
-                     std::move(shape));
+  return add_picked(
+      like,
+      {.kind = TermKind::View, .size = size, .args = {view.source}, .layout = std::move(layout)},
+      std::move(shape));
+}
+
+Array add_picked(const Array& like, Term term, Dims shape) {
+  term.dtype = stored_dtype(like);
+  Array array = like.builder->add(std::move(term), std::move(shape));
+  array.dtype = like.dtype;
+  return array;
 }
 
 Array empty_array(Builder& builder, DType dtype, Dims shape) {
@@ -77,7 +96,7 @@ Array reshape(const Array& x, Dims shape) {
     fail(ErrorKind::Shape, "cannot reshape ", x.shape, " to ", shape, ": ", x.size(),
          " elements against ", element_count(shape));
   }
-  return {x.builder, x.term, x.dtype, std::move(shape)};
+  return {x.builder, x.term, x.dtype, std::move(shape), x.rounded_term};
 }
 
 Array expand(const Array& x, Ints shape) {
@@ -122,6 +141,7 @@ Array slice(const Array& x, int64_t axis, int64_t start, int64_t count, int64_t 
 
 Array concat(std::span<const Array> parts, int64_t axis) {
   if (parts.empty()) fail(ErrorKind::Invalid, "there is nothing to concatenate");
+  if (std::ranges::any_of(parts, is_held)) return concat_held(parts, axis);
   const Array& first = parts.front();
   const size_t at = normalize_axis(axis, first.rank());
   Term term{.kind = TermKind::Concat, .dtype = first.dtype, .size = 0};

@@ -20,6 +20,16 @@ Array literal(Builder& builder, DType dtype, int64_t bits, Dims shape = {}) {
                      std::move(shape));
 }
 
+uint64_t highest_bits(DType dtype) {
+  switch (dtype) {
+    case DType::Float16: return 0x7BFF;
+    case DType::BFloat16: return 0x7F7F;
+    case DType::Float32: return 0x7F7F'FFFF;
+    case DType::Float64: return 0x7FEF'FFFF'FFFF'FFFF;
+    default: return UINT64_MAX >> (64 - 8 * size_of(dtype) + (is_signed(dtype) ? 1 : 0));
+  }
+}
+
 // Nothing for a float16 that is infinite or NaN, which no caller looks for.
 std::optional<double> number_in(int64_t bits, DType dtype) {
   const int spare = 64 - 8 * size_of(dtype);
@@ -105,12 +115,25 @@ Array Builder::integer(int64_t value, DType dtype) {
   return literal(*this, dtype, dtype == DType::Bool ? int64_t{value != 0} : value);
 }
 
+Array Builder::lowest(DType dtype) {
+  const uint64_t sign = uint64_t{1} << (8 * size_of(dtype) - 1);
+  const uint64_t bits = is_float(dtype) ? sign | highest_bits(dtype) : ~highest_bits(dtype);
+  return literal(*this, dtype, static_cast<int64_t>(bits));
+}
+
+Array Builder::highest(DType dtype) {
+  return literal(*this, dtype, static_cast<int64_t>(highest_bits(dtype)));
+}
+
 Array Builder::iota(int64_t count) {
+  may_need(TermKind::Iota, Op::Add, DType::Int64);
   if (element_count({&count, 1}) == 0) return empty_array(*this, DType::Int64, {0});
   return add({.kind = TermKind::Iota, .dtype = DType::Int64, .size = count}, {count});
 }
 
 std::optional<double> Builder::uniform_value(const Array& array) const {
+  if (general_) return std::nullopt;
+  const DType dtype = stored_dtype(array);
   const Term* source = &term(array.term);
   int64_t offset = 0;
   if (source->kind == TermKind::View && source->layout.strides.size() <= 1 &&
@@ -122,13 +145,13 @@ std::optional<double> Builder::uniform_value(const Array& array) const {
   }
   int64_t bits = source->slot;
   if (source->kind == TermKind::Constant) {
-    const int size = size_of(array.dtype);
+    const int size = size_of(dtype);
     const auto* data = static_cast<const std::byte*>(constant_at(source->slot).data());
     std::memcpy(&bits, data + offset * size, size);
   } else if (source->kind != TermKind::Literal) {
     return std::nullopt;
   }
-  return number_in(bits, array.dtype);
+  return number_in(bits, dtype);
 }
 
 }  // namespace halcast

@@ -12,7 +12,9 @@ namespace halcast {
 
 class Builder {
  public:
-  Builder() = default;
+  // A *general* builder is for finding the kernels that a computation needs on any input, and not
+  // for planning. It knows the value of no array, so that no shortcut hides an op.
+  explicit Builder(bool general = false) : general_(general) {}
   Builder(const Builder&) = delete;  // Arrays point to it.
   Builder& operator=(const Builder&) = delete;
 
@@ -22,6 +24,9 @@ class Builder {
   // A rank-0 constant: `value` under the rules of Cast.
   Array real(double value, DType dtype);
   Array integer(int64_t value, DType dtype = DType::Int64);
+  // The least and the greatest finite value of an integer or float dtype.
+  Array lowest(DType dtype);
+  Array highest(DType dtype);
   // 0, 1, ... count-1 as int64, which takes no memory.
   Array iota(int64_t count);
 
@@ -34,6 +39,13 @@ class Builder {
   // anything. Integers beyond 2^53 are rounded.
   std::optional<double> uniform_value(const Array& array) const;
 
+  bool is_general() const { return general_; }
+  // For an operation whose terms depend on extents: a general builder gets this one in any case.
+  void may_need(TermKind kind, Op op, DType dtype, std::optional<DType> result = {}) {
+    if (!general_) return;
+    add({.kind = kind, .dtype = result.value_or(dtype), .op = op, .op_dtype = dtype}, {0});
+  }
+
   // For the operations of array.hpp and the planner.
   Array add(Term term, Dims shape);
   const Term& term(TermId id) const { return terms_[id]; }
@@ -44,6 +56,7 @@ class Builder {
   SmallVector<Term, 16> terms_;
   SmallVector<Tensor, 2> constants_;
   int32_t label_ = -1;
+  bool general_;
 };
 
 }  // namespace halcast

@@ -1,6 +1,7 @@
 // The executor: walks a plan's tiles and calls its kernels.
 #include <algorithm>
 #include <array>
+#include <cfenv>
 #include <cstddef>
 #include <cstring>
 
@@ -162,13 +163,20 @@ Outcome run_in_parallel(const Nest& nest, const Memory& memory, const Parallel& 
   const size_t bytes = room_for(nest);
   const Buffer rooms = bytes > kStackScratch ? allocate(bytes * threads) : nullptr;
   SmallVector<Outcome, 16> outcomes(threads);
+  // Every share runs in the caller's floating-point mode, such as flush-to-zero.
+  femode_t mode;
+  fegetmode(&mode);
   auto task = [&](int index) {
+    femode_t own_mode;
+    fegetmode(&own_mode);
+    fesetmode(&mode);
     const int64_t share = nest.tiles / threads;
     const int64_t longer = nest.tiles % threads;
     Room<kStackScratch> stack(0);
     TileRunner runner(nest, memory, rooms ? rooms.get() + index * bytes : stack.data());
     outcomes[index] = runner.run(index * share + std::min<int64_t>(index, longer),
                                  share + (index < longer ? 1 : 0));
+    fesetmode(&own_mode);
   };
   parallel.run(
       parallel.user, threads,

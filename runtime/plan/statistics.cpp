@@ -42,6 +42,17 @@ struct Search {
   }
 };
 
+// A sum of 64-bit integers may wrap, but its distance from `count` times a float estimate of the
+// mean is small, so wrapping arithmetic finds that distance exactly.
+Array mean_of_longs(const Array& x, Ints axes, const Array& total, int64_t count) {
+  const Array estimate =
+      cast(reshape(mean(cast(x, DType::Float64), axes), total.shape), x.dtype);
+  const Array excess = cast(total - estimate * count, DType::Int64);
+  const Array below = estimate + cast(map(Op::FloorDiv, excess, count), x.dtype);
+  // A negative mean is truncated upwards.
+  return below + cast((below < 0) & not_equal(below * count, total), x.dtype);
+}
+
 }  // namespace
 
 Array positions(Builder& builder, int64_t count, size_t axis, size_t rank) {
@@ -55,7 +66,9 @@ Array mean(const Array& x, Ints axes, bool keep_dims) {
   const DType integer = is_signed(x.dtype) ? DType::Int64 : DType::UInt64;
   const Array wide = is_integer(x.dtype) ? cast(x, integer) : widen(x);
   const Array total = reduce(Op::Add, wide, axes, keep_dims);
-  return total / (x.size() / std::max<int64_t>(total.size(), 1));
+  const int64_t count = x.size() / std::max<int64_t>(total.size(), 1);
+  if (x.dtype == integer) return mean_of_longs(x, axes, total, count);
+  return held_as(total / count, x.dtype);
 }
 
 Array arg_extremum(Op op, const Array& x, int64_t axis, bool keep_dims, bool last) {
@@ -63,6 +76,7 @@ Array arg_extremum(Op op, const Array& x, int64_t axis, bool keep_dims, bool las
   const int64_t extent = x.shape[along];
   if (extent == 0) fail(ErrorKind::Shape, "axis ", along, " of shape ", x.shape, " is empty");
   const Array peak = reduce(op, x, {&axis, 1}, true);
+  x.builder->may_need(TermKind::Map, Op::Add, DType::Int64);  // For the blocks of long rows.
   const Search search{last ? Op::Max : Op::Min, last ? -extent : extent};
   const bool long_rows = extent > kReduceBlock && along + 1 == x.rank() && x.size() > 0;
   const Array found = long_rows ? search.by_blocks(x, peak) : search.along(x, peak, along);

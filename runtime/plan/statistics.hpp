@@ -11,7 +11,7 @@ namespace halcast {
 // 0, 1, ... count-1 along `axis` of `rank`, as int32 if that holds `count`: twice the lanes.
 Array positions(Builder& builder, int64_t count, size_t axis = 0, size_t rank = 1);
 
-// In float32 for the 16-bit floats, and in 64 bits, truncated, for integers.
+// That of integers is truncated, and does not overflow.
 Array mean(const Array& x, Ints axes, bool keep_dims = true);
 
 // The first or last position, as int64, that holds the Min or Max. A NaN is both, as in NumPy.

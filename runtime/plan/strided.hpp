@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "runtime/plan/array.hpp"
+#include "runtime/plan/term.hpp"
 
 namespace halcast {
 
@@ -21,6 +22,12 @@ Strided strided(const Array& x, Ints shape);
 
 // The array that `view` describes under `shape`, with the builder and dtype of `like`.
 Array view_of(const Array& like, const Strided& view, Dims shape);
+
+// The dtype of the elements of x's term: float32 if it is held.
+inline DType stored_dtype(const Array& x) { return is_held(x) ? DType::Float32 : x.dtype; }
+
+// Adds a term whose elements are picked from those of `like`, and so are held if those are.
+Array add_picked(const Array& like, Term term, Dims shape);
 
 // An array of `shape`, which has no elements.
 Array empty_array(Builder& builder, DType dtype, Dims shape);

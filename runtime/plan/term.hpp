@@ -33,8 +33,8 @@ enum class TermKind : uint8_t {
 
 struct Term {
   TermKind kind;
-  DType dtype;
-  int64_t size;
+  DType dtype = DType::Float32;
+  int64_t size = 0;
   SmallVector<TermId, kMaxArity> args = {};
   Op op = Op::Add;
   DType op_dtype = DType::Float32;  // The T of the op's signature.
