@@ -16,7 +16,18 @@ VAST = [2**31 - 1, -(2**31), 2**63 - 1, -(2**63)]
 REALS = [0.0, -0.0, 0.35, 0.7, 0.5, -0.5, 1, -1, 1.5, 2.5, -2.5, 300, -300, 7e4, -3e9, 1e-30]
 SPECIAL = [np.nan, np.inf, -np.inf]
 # A vast value in these would only ask for memory.
-SIZED_BY_INPUTS = {"BlackmanWindow", "CenterCropPad", "ConstantOfShape", "Expand", "HammingWindow", "HannWindow", "OneHot", "Pad", "Range", "Tile"}
+SIZED_BY_INPUTS = {
+    "BlackmanWindow",
+    "CenterCropPad",
+    "ConstantOfShape",
+    "Expand",
+    "HammingWindow",
+    "HannWindow",
+    "OneHot",
+    "Pad",
+    "Range",
+    "Tile",
+}
 # With other values of these, ONNX Runtime crashes or returns memory that it never wrote.
 UNBENT = {"to", "dtype", "saturate", "batch_dims", "training_mode", "rotary_embedding_dim"}
 WINDOW_LISTS = {"dilations", "kernel_shape", "output_padding", "pads", "strides"}
@@ -114,7 +125,11 @@ def bent_node(op, seed):
         inputs = {name: x.astype(new) if x.dtype == old else x for name, x in inputs.items()}
     for at, (name, x) in enumerate(inputs.items()):
         x = _bend_shape(rng, x) if rng.random() < 0.3 else x
-        inputs[name] = _bend_values(rng, x, vast=op not in SIZED_BY_INPUTS or (at == 0 and x.ndim > 1)) if rng.random() < 0.4 else x
+        inputs[name] = (
+            _bend_values(rng, x, vast=op not in SIZED_BY_INPUTS or (at == 0 and x.ndim > 1))
+            if rng.random() < 0.4
+            else x
+        )
     _fit_to_schema(node, inputs, schema)
     for attribute in node.attribute:
         if rng.random() < (0.5 if "strides" in schema.attributes else 0.25):

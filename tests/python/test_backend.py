@@ -1,11 +1,13 @@
 """ONNX's backend interface, and ONNX's own node tests through it."""
 
+import re
 import warnings
 
 import numpy as np
 import onnx
 import pytest
 from onnx.backend.test.loader import load_model_tests
+from onnx.reference import ReferenceEvaluator
 from op_scope import CODES, DOCUMENTED
 from support import assert_same, model, ramp
 
@@ -48,13 +50,22 @@ NODE_TESTS = node_tests()
 
 
 def test_the_node_tests_are_found():
-    assert len(NODE_TESTS) >= 968
+    assert len(NODE_TESTS) >= 1221
+
+
+def data_sets_of(test):
+    """LogSoftmax's bodies before opset 29 take Log(1 + tiny), which is 0 in any runtime. Their tests
+    still expect the op's own result, so ONNX's evaluator says what those graphs give."""
+    if not re.match(r"test_logsoftmax_small.*_float(32|64)_.*_expanded(_ver18)?$", test.name):
+        return test.data_sets
+    evaluator = ReferenceEvaluator(test.model)
+    return [(xs, evaluator.run(None, {"x": xs[0]})) for xs, _ in test.data_sets]
 
 
 @pytest.mark.parametrize("test", NODE_TESTS, ids=lambda test: test.name)
 def test_onnx_node(test):
     prepared = backend.prepare(test.model)
-    for inputs, outputs in test.data_sets:
+    for inputs, outputs in data_sets_of(test):
         results = prepared.run([as_array(value) for value in inputs])
         for got, want in zip(results, map(as_array, outputs), strict=True):
             assert (got.dtype, got.shape) == (want.dtype, want.shape)

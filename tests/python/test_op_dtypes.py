@@ -20,7 +20,7 @@ FRACTIONS = np.divide(MATRIX, 4)
 # input that is left out here is MATRIX.
 SAMPLES = {
     **{op: {"input": FRACTIONS} for op in ("Acos", "Asin", "Atanh")},
-    **{op: {"size": 5} for op in ("BlackmanWindow", "HammingWindow", "HannWindow")},
+    **{op: {"size": 5} for op in ("BlackmanWindow", "HannWindow")},
     **{op: {"axes": [1]} for op in SCHEMAS if op.startswith("Reduce")},
     "BatchNormalization": {"X": IMAGE, "is_test": 1}
     | dict.fromkeys(["scale", "B", "mean", "var", "input_mean", "input_var"], CHANNELS),
@@ -33,6 +33,7 @@ SAMPLES = {
     "DequantizeLinear": {"x_scale": 2, "x_zero_point": 0},
     "Dropout": {"is_test": 1},
     "Expand": {"shape": [2, 1, 1]},
+    "HammingWindow": {"size": 5, "alpha": 25 / 46, "beta": 21 / 46},  # Fixed so before opset 29.
     "Gather": {"indices": [1, 1, 0]},
     "GatherElements": {"indices": [[1, 1, 0]]},
     "GatherND": {"indices": [[1, 2], [0, 1]]},
@@ -136,6 +137,20 @@ def test_every_version_and_dtype_matches_the_reference(op):
             np.testing.assert_allclose(
                 got.astype(float), want.astype(float), tolerance, 1e-6, err_msg=case
             )
+
+
+@pytest.mark.parametrize("op", sorted(DOCUMENTED.keys() - {"If"}))
+def test_the_optimiser_infers_the_dtype_that_onnx_does(op):
+    for schema in SCHEMAS[op]:
+        for binding in bindings_of(schema):
+            model, _ = sample_of(schema, binding)
+            result = model.graph.output.pop().type.tensor_type.elem_type
+            inferred = onnx.shape_inference.infer_shapes(model).graph.value_info
+            model.graph.node.append(helper.make_node("Cast", ["y"], ["z"], to=result))
+            model.graph.output.append(helper.make_tensor_value_info("z", result, None))
+            nodes = onnx.load_from_string(halcast.optimize(model)).graph.node
+            if inferred and inferred[0].type.tensor_type.elem_type not in (result, 0):
+                assert nodes[-1].op_type == "Cast", f"{op}-{schema.since_version} {binding}"
 
 
 def test_the_docs_list_exactly_the_ops_that_load():

@@ -191,19 +191,30 @@ def test_external_data_goes_beside_the_output():
     assert_same(numpy_helper.to_array(optimize("in.onnx").graph.initializer[0]), WEIGHT)
 
 
-def test_a_model_and_its_data_are_replaced_in_place():
+def test_a_model_is_replaced_in_place_and_its_old_data_stays():
     save_external("m.onnx", "m.onnx.data")
+    Path("copy.onnx").write_bytes(Path("m.onnx").read_bytes())
     for name in files():
         os.chmod(name, 0o640)
+    assert "m.onnx.data is no longer used" in command("m.onnx", "m.onnx").stdout
     for _ in range(2):
-        assert command("m.onnx", "m.onnx").returncode == 0
+        assert "no longer used" not in command("m.onnx", "m.onnx").stdout
         modes = {name: os.stat(name).st_mode & 0o777 for name in files()}
-        assert modes == {"m.onnx": 0o640, "m.onnx.data": 0o640}
+        assert modes == dict.fromkeys(
+            ["m.onnx", "copy.onnx", "m.onnx.data", "m.onnx.2.data"], 0o640
+        )
         assert_weight("m.onnx")
+        assert_weight("copy.onnx")
     save_external("other.onnx", "other", WEIGHT + 1)
-    halcast.optimize("other.onnx", "m.onnx")
-    assert len(files()) == 4
+    assert "m.onnx.2.data is no longer used" in command("other.onnx", "m.onnx").stdout
     assert_weight("m.onnx", WEIGHT + 1)
+
+
+def test_the_result_does_not_replace_the_weights():
+    save_external("m.onnx", "weights")
+    with pytest.raises(halcast.InvalidError, match="holds the model's weights"):
+        halcast.optimize("m.onnx", "weights")
+    assert_weight("m.onnx")
 
 
 @pytest.mark.parametrize("output_shares_it", [False, True])

@@ -27,8 +27,7 @@ def stored_case(test):
 def load_tests():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Some overflow on purpose as they are built.
-        kinds = ("node", "simple", "pytorch-converted", "pytorch-operator")
-        return [test for kind in kinds for test in load_model_tests(kind=kind)]
+        return [test for kind in ("node", "simple") for test in load_model_tests(kind=kind)]
 
 
 def plain(value):

@@ -137,8 +137,14 @@ def test_the_projects_models_give_the_bits_of_a_session(path, profile):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = plugged(proto, options)
-    for extent in (3, 70):
-        assert_matches_halcast(session, proto, draw(proto, extent))
+    for feeds in (draw(proto, 3), draw(proto, 70)):
+        if (
+            "half" in path.stem
+        ):  # A session rounds at its Cast to float16; the CPU provider does not.
+            (got,), (want,) = session.run(None, feeds), plain(proto).run(None, feeds)
+            np.testing.assert_allclose(got, want, rtol=2**-10, atol=2**-24, strict=True)
+        else:
+            assert_matches_halcast(session, proto, feeds)
 
 
 def test_attention_is_one_kernel_between_its_products(profile):

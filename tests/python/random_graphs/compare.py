@@ -4,11 +4,15 @@ import dataclasses
 import functools
 
 import numpy as np
+from onnx import TensorProto
 
 import halcast
 
-from .arrays import different_bits, same_bits
-from .oracle import evaluate, wrong_elements
+from .arrays import HALVES, different_bits, same_bits, widen
+from .graph import Node
+from .oracle import evaluate, evaluate_held, wrong_elements
+
+HELD = "_held"
 
 WAYS = {
     "default": lambda model: halcast.Session(model, 1),
@@ -29,22 +33,43 @@ def describe(got, want, find_wrong):
     return f"has {got[at]!r} at {at}, not {want[at]!r}; {wrong.sum()} of {got.size} are wrong"
 
 
+def traced(graph):
+    """Makes every value an output, and also the float32 in which each 16-bit one is held."""
+    names = [name for node in graph.nodes for name in node.outputs]
+    halves = [name for name in names if graph.values[name][0].dtype in HALVES]
+    casts = [Node("Cast", [name], [name + HELD], {"to": TensorProto.FLOAT}) for name in halves]
+    held = {name + HELD: [widen(x) for x in graph.values[name]] for name in halves}
+    return dataclasses.replace(
+        graph, nodes=graph.nodes + casts, outputs=names + list(held), values=graph.values | held
+    )
+
+
 def check_nodes(graph, run, values, known):
     """Checks each node on the inputs that halcast gave it, so that errors do not compound."""
+
+    def held(name):
+        return values.get(name + HELD, widen(values[name]))
+
     drifted = set()
     for op, inputs, outputs, attributes in graph.nodes:
-        if known and drifted.isdisjoint(inputs):
+        dtypes = [values[name].dtype for name in inputs + outputs]
+        if any(dtype in HALVES for dtype in dtypes):
+            declared = dtypes[0], dtypes[len(inputs)]
+            results = evaluate_held(op, list(map(held, inputs)), attributes, declared)
+        elif known and drifted.isdisjoint(inputs):
             results = [known[name][run] for name in outputs]
         else:
             results = evaluate(op, [values[name] for name in inputs], attributes)
         for name, expected in zip(outputs, results, strict=True):
-            got = values[name]
-            if not same_bits(got, graph.values[name][run]):
+            got = held(name)
+            if not same_bits(values[name], graph.values[name][run]):
                 drifted.add(name)
             if not same_bits(got, expected.value):
                 find_wrong = functools.partial(wrong_elements, got, expected)
                 if fault := describe(got, expected.value, find_wrong):
                     return f"{op}'s {name} {fault}"
+            if not same_bits(values[name], got.astype(graph.values[name][run].dtype)):
+                return f"{op}'s {name} is not its held value, rounded"
     return None
 
 
@@ -53,14 +78,13 @@ def find_fault(graph, ways, known=None):
 
     `known` spares the oracle the nodes that it has already computed from the same inputs.
     """
-    names = [name for node in graph.nodes for name in node.outputs]
     way, traces = "oracle", []
     try:
-        traced = dataclasses.replace(graph, outputs=names).model()
-        session = halcast.Session(traced, 1, rewrite=False, fuse=False)
+        open_graph = traced(graph)
+        session = halcast.Session(open_graph.model(), 1, rewrite=False, fuse=False)
         for run in range(graph.runs):
             values = {name: graph.values[name][run] for name in graph.inputs + graph.constants}
-            values.update(zip(names, session.run(None, graph.feeds(run)), strict=True))
+            values.update(zip(open_graph.outputs, session.run(None, graph.feeds(run)), strict=True))
             if fault := check_nodes(graph, run, values, known):
                 return f"{way}: in run {run}, {fault}"
             traces.append(values)

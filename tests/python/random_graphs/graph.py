@@ -8,7 +8,7 @@ from onnx import helper, numpy_helper
 
 from .arrays import CODE_OF
 
-OPSET = 28
+OPSET = 29
 
 
 class Node(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import ml_dtypes
 import numpy as np
 
-from .arrays import DTYPES, HALVES, different_bits, is_float, widen
+from .arrays import CODE_OF, DTYPES, HALVES, different_bits, is_float, widen
 from .oracle_exact import EXACT, MOVES
 from .oracle_inexact import INEXACT, Near
 
@@ -34,6 +34,20 @@ def evaluate(op, inputs, attributes):
     ]
 
 
+def evaluate_held(op, inputs, attributes, dtypes):
+    """The same within a graph, where 16-bit floats come and go as float32.
+
+    `dtypes` are the declared ones of the first input and output.
+    """
+    source, result = dtypes
+    if op in ("Cast", "CastLike"):
+        x = inputs[0] if source == result else MOVES["Cast"](inputs[0], CODE_OF[result])
+        return [Expected(widen(np.asarray(x)))]
+    if "Window" in op and result in HALVES:
+        attributes = attributes | {"output_datatype": CODE_OF[np.dtype(np.float32)]}
+    return [Expected(widen(value), near) for value, near in evaluate(op, inputs, attributes)]
+
+
 @functools.cache
 def _limits(dtype):
     info = ml_dtypes.finfo(dtype)
@@ -50,9 +64,7 @@ def wrong_elements(got, expected):
         eps, tiny, largest = _limits(dtype)
         return np.ldexp(eps, np.frexp(np.clip(x, tiny, largest).astype(np.float64))[1] - 1)
 
-    bound = ulps * ulp(abs(value) + scale, widen(got).dtype)
-    if got.dtype in HALVES:
-        bound = bound + ulp(abs(value) + bound, got.dtype) / 2
+    bound = ulps * ulp(abs(value) + scale, got.dtype)
     largest = _limits(got.dtype)[2]
-    error = abs(np.clip(widen(got).astype(value.dtype), -largest, largest) - value)
+    error = abs(np.clip(got.astype(value.dtype), -largest, largest) - value)
     return different_bits(got, expected.value) & ~(error <= bound) & np.isfinite(scale)

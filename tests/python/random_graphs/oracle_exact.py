@@ -1,6 +1,7 @@
 """The ops whose every bit is specified."""
 
 import functools
+from fractions import Fraction
 
 import numpy as np
 
@@ -42,9 +43,13 @@ reduce_sum = functools.partial(reduce_in_order, np.add, -0.0)
 
 
 def reduce_mean(x, axes, keepdims):
-    wide = x.dtype if is_float(x.dtype) else f"{x.dtype.kind}8"
-    count = np.array(product([x.shape[axis] for axis in axes]), wide)
-    return divide(reduce_sum(x.astype(wide), axes, keepdims), count).astype(x.dtype)
+    count = product([x.shape[axis] for axis in axes])
+    if is_float(x.dtype):
+        return reduce_sum(x, axes, keepdims) / np.array(count, x.dtype)
+    if count == 0:
+        raise ValueError("division by zero")
+    total = np.asarray(x.astype(object).sum(tuple(axes), keepdims=bool(keepdims)), object)
+    return np.vectorize(lambda n: int(Fraction(n, count)), [x.dtype])(total)
 
 
 def reduce_max(x, axes, keepdims):

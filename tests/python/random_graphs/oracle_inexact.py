@@ -53,6 +53,11 @@ def gelu(x, approximate):
     return gated(x, from_libm(math.erfc)(-x / math.sqrt(2)) / 2)
 
 
+def times(near, y):
+    """An infinite factor makes a NaN of a gate that underflows, so nothing is claimed there."""
+    return Near(near.value * y, scale=near.scale * abs(y))
+
+
 def ordinary(x, axes, keepdims=True):
     """Returns the largest size along the axes, or infinity if float32 cannot sum the squares."""
     largest = abs(x).max(axes, keepdims=bool(keepdims), initial=0)
@@ -160,15 +165,18 @@ INEXACT = {
     "Erf": math_function(from_libm(math.erf)),
     "Exp": math_function(np.exp, 1),
     "Log": math_function(np.log, 1),
+    "Expm1": math_function(np.expm1),
+    "Log1p": math_function(np.log1p),
     "Pow": math_function(power),
     "Sigmoid": math_function(sigmoid),
     "BatchNormalization": batch_normalization,
     "BlackmanWindow": window(0.42, -0.5, 0.08),
     "Celu": lambda x, alpha: Near(alpha * elu(x / alpha, 1)),
     "Elu": lambda x, alpha: Near(elu(x, alpha)),
+    "GeGLU": lambda x, y, approximate: times(gelu(x, approximate), y),
     "Gelu": gelu,
     "GroupNormalization": group_normalization,
-    "HammingWindow": window(25 / 46, -21 / 46),
+    "HammingWindow": window(float(np.float32(0.54)), -float(np.float32(0.46))),
     "HannWindow": window(0.5, -0.5),
     "HardSigmoid": lambda x, alpha: Near(np.clip(alpha * x + 0.5, 0, 1), scale=1.0),
     "HardSwish": lambda x: gated(x, np.clip(x / 6 + 0.5, 0, 1)),
@@ -186,5 +194,6 @@ INEXACT = {
     "SoftmaxCrossEntropyLoss": lambda x, labels, reduction: loss(log_softmax(x, 1), labels),
     "Softplus": lambda x: Near(softplus(x)),
     "Softsign": lambda x: Near(x / (1 + abs(x))),
+    "SwiGLU": lambda x, y, alpha: times(gated(x, sigmoid(alpha * x)), y),
     "Swish": lambda x, alpha: gated(x, sigmoid(alpha * x)),
 }

@@ -13,12 +13,12 @@ RECIPES = {}
 
 # The values that an op's attributes may take, where they do not depend on its inputs.
 ATTRIBUTES = {
-    **{op: {"alpha": FACTORS} for op in ("Elu", "HardSigmoid", "LeakyRelu", "Swish")},
+    **{op: {"alpha": FACTORS} for op in ("Elu", "HardSigmoid", "LeakyRelu", "SwiGLU", "Swish")},
     "BitShift": {"direction": ["LEFT", "RIGHT"]},
     "Celu": {"alpha": [1.0, 2.0]},
     "DepthToSpace": {"blocksize": [1, 2, 2], "mode": ["DCR", "CRD"]},
     "EyeLike": {"k": [-1, 0, 2]},
-    "Gelu": {"approximate": ["none", "tanh"]},
+    **{op: {"approximate": ["none", "tanh"]} for op in ("GeGLU", "Gelu")},
     "Mod": {"fmod": FLAG},
     "Selu": {"alpha": FACTORS, "gamma": FACTORS},
     "Shrink": {"bias": FACTORS, "lambd": FACTORS},
@@ -58,8 +58,8 @@ def shape_of(g, x, order=None):
 
 
 @recipe("""Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Celu Cos Cosh DepthToSpace Dropout
-    Elu Erf Exp Floor Gelu HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Log Mish Neg Not
-    Reciprocal Relu Round Selu Shape Shrink Sigmoid Sign Sin Sinh Size Softplus Softsign
+    Elu Erf Exp Expm1 Floor Gelu HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Log Log1p Mish
+    Neg Not Reciprocal Relu Round Selu Shape Shrink Sigmoid Sign Sin Sinh Size Softplus Softsign
     SpaceToDepth Sqrt Swish Tan Tanh ThresholdedRelu""")
 def unary(g, op, x):
     return g.node(op, x, **attributes(g, op))
@@ -69,6 +69,11 @@ def unary(g, op, x):
     LessOrEqual Mul Or Sub Xor""")
 def binary(g, op, x):
     return g.node(op, *[x, g.partner(x)][:: g.pick([1, -1])], broadcasts=True, **attributes(g, op))
+
+
+@recipe("GeGLU SwiGLU")
+def gated(g, op, x):
+    return g.node(op, x, g.data(g.shapes(x), g.dtype(x)), **attributes(g, op))
 
 
 @recipe("Max Mean Min Sum")
