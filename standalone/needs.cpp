@@ -11,7 +11,7 @@ void add_map(Op op, DType dtype, DType result, std::set<KernelKey>& keys) {
 }
 
 // Every kernel that a plan may choose for the term, whatever the layout, with `dtype` as its T.
-void add_term(const Term& term, DType dtype, DType result, std::set<KernelKey>& keys) {
+void add_term(const Need& term, DType dtype, DType result, std::set<KernelKey>& keys) {
   // A short row is copied as one wider element.
   for (int size = size_of(result); size <= 8; size *= 2) {
     for (const KernelKey key : copy_keys(size)) keys.insert(key);
@@ -28,8 +28,7 @@ void add_term(const Term& term, DType dtype, DType result, std::set<KernelKey>& 
 
 void add_needed_keys(const Builder& general, std::set<KernelKey>& keys) {
   bool counts = false;
-  for (TermId id = 0; id < general.term_count(); ++id) {
-    const Term& term = general.term(id);
+  for (const Need& term : general.needs()) {
     add_term(term, term.op_dtype, term.dtype, keys);
 
     // Whether a 16-bit float is held may depend on a branch, or on which operands are empty.

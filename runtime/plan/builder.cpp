@@ -70,6 +70,7 @@ Array Builder::add(Term term, Dims shape) {
     term.reduced |= arg.reduced;
   }
   const DType dtype = term.dtype;
+  may_need(term.kind, term.op, term.op_dtype, dtype);
   terms_.push_back(std::move(term));
   return {this, static_cast<TermId>(terms_.size() - 1), dtype, std::move(shape)};
 }

@@ -3,12 +3,22 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "halcast/tensor.hpp"
 #include "runtime/plan/array.hpp"
 #include "runtime/plan/term.hpp"
 
 namespace halcast {
+
+// What decides the kernels of a term.
+struct Need {
+  TermKind kind;
+  Op op;
+  DType op_dtype;
+  DType dtype;
+};
 
 class Builder {
  public:
@@ -40,21 +50,22 @@ class Builder {
   std::optional<double> uniform_value(const Array& array) const;
 
   bool is_general() const { return general_; }
-  // For an operation whose terms depend on extents: a general builder gets this one in any case.
+  // For an operation whose terms depend on extents: a general builder notes this one in any case.
   void may_need(TermKind kind, Op op, DType dtype, std::optional<DType> result = {}) {
-    if (!general_) return;
-    add({.kind = kind, .dtype = result.value_or(dtype), .op = op, .op_dtype = dtype}, {0});
+    if (general_) needs_.push_back({kind, op, dtype, result.value_or(dtype)});
   }
+  // Of a general builder: one for each term and each call of may_need, in order.
+  std::span<const Need> needs() const { return needs_; }
 
   // For the operations of array.hpp and the planner.
   Array add(Term term, Dims shape);
   const Term& term(TermId id) const { return terms_[id]; }
-  TermId term_count() const { return static_cast<TermId>(terms_.size()); }
   const Tensor& constant_at(int64_t slot) const { return constants_[slot]; }
 
  private:
   SmallVector<Term, 16> terms_;
   SmallVector<Tensor, 2> constants_;
+  std::vector<Need> needs_;
   int32_t label_ = -1;
   bool general_;
 };

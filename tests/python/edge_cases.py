@@ -30,6 +30,8 @@ SIZED_BY_INPUTS = {
 }
 # With other values of these, ONNX Runtime crashes or returns memory that it never wrote.
 UNBENT = {"to", "dtype", "saturate", "batch_dims", "training_mode", "rotary_embedding_dim"}
+# ONNX Runtime crashes on these if an input is empty or has another rank.
+FRAGILE = {"ConvTranspose", "GRU", "InstanceNormalization", "LSTM", "RNN", "ReverseSequence", "RoiAlign"}
 WINDOW_LISTS = {"dilations", "kernel_shape", "output_padding", "pads", "strides"}
 DTYPES = [np.dtype(code) for code in "f2 f4 f4 f8 i1 u1 i2 u2 i4 u4 i8 i8 u8".split()]
 
@@ -63,11 +65,13 @@ def _bend_values(rng, x, vast):
     return np.where(rng.random(x.shape) < 0.5, rng.choice(pool, x.shape).astype(x.dtype), x)
 
 
-def _bend_shape(rng, x):
+def _bend_shape(rng, x, op):
     shape = list(x.shape)
-    if shape and rng.random() < 0.8:
-        shape[rng.integers(len(shape))] = rng.choice([0, 0, 1, 1, 2, 7, 20, 37])
-    else:
+    # A long list of extents would only ask for memory.
+    extents = [0, 0, 1, 1, 2, 5] if op in SIZED_BY_INPUTS and x.ndim == 1 else [0, 0, 1, 1, 2, 7, 20, 37]
+    if shape and (op in FRAGILE or rng.random() < 0.8):
+        shape[rng.integers(len(shape))] = max(rng.choice(extents), int(op in FRAGILE))
+    elif op not in FRAGILE:
         shape = shape[1:] if shape and rng.random() < 0.6 else [rng.choice([1, 2]), *shape]
     return np.resize(x, shape)
 
@@ -124,7 +128,7 @@ def bent_node(op, seed):
         old, new = next(iter(inputs.values())).dtype, DTYPES[rng.integers(len(DTYPES))]
         inputs = {name: x.astype(new) if x.dtype == old else x for name, x in inputs.items()}
     for at, (name, x) in enumerate(inputs.items()):
-        x = _bend_shape(rng, x) if rng.random() < 0.3 else x
+        x = _bend_shape(rng, x, op) if rng.random() < 0.3 else x
         inputs[name] = (
             _bend_values(rng, x, vast=op not in SIZED_BY_INPUTS or (at == 0 and x.ndim > 1))
             if rng.random() < 0.4

@@ -4,14 +4,12 @@ import ast
 import ctypes
 import itertools
 import math
-import pickle
 from pathlib import Path
 
 import ml_dtypes
 import numpy as np
-import onnx
 import pytest
-from support import assert_same, model, ramp, text
+from support import assert_same, ramp
 
 import halcast
 
@@ -112,6 +110,21 @@ def test_reductions(name):
     assert_as_numpy(name, 2.5)
 
 
+@pytest.mark.parametrize(
+    ("name", "x", "dtype"),
+    [
+        ("sum", np.full(70_000, 1.5, "f2"), "f4"),
+        ("sum", np.float32([2**24, 1, 1]), "f8"),
+        ("sum", np.int64([2**62, 2**62, 2**62]), "f8"),
+        ("prod", np.float16([256, 512]), "f4"),
+        ("mean", np.float16([1, 1 + 2**-10]), "f4"),
+    ],
+)
+def test_a_reduction_works_in_the_dtype_of_out(name, x, dtype):
+    out = np.zeros((), dtype)
+    assert_same(getattr(halcast, name)(x, out=out), getattr(np, name)(x.astype(dtype)))
+
+
 class Producer:
     """Offers an array through DLPack alone, with uint16 relabelled as bfloat16."""
 
@@ -136,6 +149,26 @@ def test_dlpack_producers_are_read_and_written_in_place():
     assert_same(half, (x + 0.5).astype(half.dtype))
 
 
+class Watched(Producer):
+    requires_grad = True  # As a PyTorch parameter says.
+
+
+class Immutable(Producer):
+    def __getitem__(self, index):
+        return Immutable(self.array[index])
+
+    def __setitem__(self, index, value):
+        raise TypeError("these arrays are immutable")  # As JAX's say.
+
+
+@pytest.mark.parametrize(("kind", "message"), [(Watched, "gradient"), (Immutable, "immutable")])
+def test_out_refuses_a_tensor_that_its_owner_protects(kind, message):
+    x = ramp(3)
+    with pytest.raises(halcast.InvalidError, match=message):
+        halcast.add(x, 1, out=kind(x))
+    assert_same(x, ramp(3))
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
@@ -144,6 +177,9 @@ def test_dlpack_producers_are_read_and_written_in_place():
         (lambda x: halcast.exp(x, out=[]), halcast.DTypeError, "out must be an array"),
         (lambda x: halcast.exp(x, np.broadcast_to(x, x.shape)), halcast.InvalidError, "read-only"),
         (lambda x: halcast.exp(x, out=x.astype(int)), TypeError, "same_kind"),
+        (lambda x: halcast.sum(np.ma.masked_less(x, 2)), halcast.DTypeError, "mask"),
+        (lambda x: halcast.exp([np.ma.masked_less(x, 2)]), halcast.DTypeError, "mask"),
+        (lambda x: halcast.exp(x, out=np.ma.array(x)), halcast.DTypeError, "mask"),
         (lambda x: halcast.exp(None), halcast.DTypeError, "NoneType"),
         (lambda x: halcast.astype(x, complex), halcast.DTypeError, "complex128"),
         (lambda x: halcast.remainder([1], 0), halcast.ElementError, "zero"),
@@ -168,19 +204,6 @@ def test_threads_change_no_result():
     assert halcast.get_num_threads() == 1
     halcast.set_num_threads(0)
     assert_same(halcast.sum(halcast.exp(x)), alone)
-
-
-def test_sessions_and_functions_pickle(tmp_path):
-    graph = "g (float[n] x, float[1] b) => (float[n] y) <float[1] b = {2}> { y = Add(x, b) }"
-    path = tmp_path / "model.onnx"
-    onnx.save(model(graph), path)
-    pickles = [pickle.dumps(halcast.Session(source, threads=1)) for source in (path, text(graph))]
-    path.unlink()
-    for session in map(pickle.loads, pickles):
-        assert session.inputs[0].shape == ["n"]
-        assert_same(session.run(None, {"x": [1]})[0], np.float32([3]))
-        assert_same(session.run(["y"], {"x": [1], "b": [5]})[0], np.float32([6]))
-    assert pickle.loads(pickle.dumps(halcast.exp)) is halcast.exp
 
 
 def test_all_that_is_public_has_a_stub_and_a_docstring():

@@ -1,6 +1,7 @@
 """A session stays right and stays small in a long-lived process."""
 
 import multiprocessing
+import subprocess
 import sys
 import threading
 import time
@@ -146,3 +147,19 @@ def test_idle_threads_stop_spinning(session):
 
     assert is_right(session, 3000, 700)
     assert any(time.sleep(0.01) or running_threads() == 1 for _ in range(3000))
+
+
+@pytest.mark.parametrize("work", ["halcast.exp(x)", "halcast.Session(model).run(None, {'x': x})"])
+def test_python_exits_while_a_daemon_thread_is_inside(work):
+    program = f"""
+import threading, numpy, halcast
+x, started = numpy.ones(1 << 19, "f4"), threading.Event()
+model = {text("g (float[n] x) => (float[n] y) { y = Exp(x) }")!r}
+def repeat():
+    while True:
+        {work}
+        started.set()
+threading.Thread(target=repeat, daemon=True).start()
+started.wait()"""
+    for _ in range(3):
+        subprocess.run([sys.executable, "-c", program], check=True, timeout=60)

@@ -294,3 +294,38 @@ def test_all_that_is_unsupported_is_listed_at_load():
     }"""
     with pytest.raises(halcast.UnsupportedError, match="Cast to string, Hardmax, MatMul, type str"):
         run(graph)
+
+
+def test_a_missing_bound_of_clip_is_the_largest_finite_value():
+    x, largest = f32([-np.inf, 0.5, np.inf]), np.finfo(np.float32).max
+    assert_same(apply("Clip", x, f32(0)), f32([0, 0.5, largest]))
+    assert_same(apply("Clip", x, None, f32(1)), f32([-largest, 0.5, 1]))
+    assert_same(apply("Clip", x, opset=6, min=0.0), f32([0, 0.5, largest]))
+
+
+def test_squeeze_with_an_empty_list_drops_every_unit_axis():
+    assert_same(apply("Squeeze", ramp(1, 3, 1, 2), np.int64([])), ramp(3, 2))
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_the_mean_of_long_integers_is_exact(dtype):
+    limits = np.iinfo(dtype)
+    x = np.random.default_rng(0).integers(limits.min, limits.max, (40, 7), dtype)
+    x[0], x[1], x[2] = limits.max, limits.min, 1_700_000_000_123_456_789
+    want = [abs(total) // 7 * (1 if total > 0 else -1) for total in map(sum, x.tolist())]
+    assert_same(apply("ReduceMean", x, [1], keepdims=0), np.array(want, dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_log_probability_near_zero_keeps_its_digits(dtype):
+    x = np.array([[0, -40, -45]], dtype)
+    loss = float(mpmath.log1p(mpmath.exp(-40) + mpmath.exp(-45)))
+    tolerance = 4 * np.finfo(dtype).eps
+    np.testing.assert_allclose(apply("LogSoftmax", x)[0, 0], -loss, tolerance)
+    np.testing.assert_allclose(apply("ReduceLogSumExp", x), loss, tolerance)
+    np.testing.assert_allclose(apply("SoftmaxCrossEntropyLoss", x, [0]), loss, tolerance)
+
+
+@pytest.mark.parametrize(("opset", "edge"), [(17, 25 / 46 - 21 / 46), (29, 0.54 - 0.46)])
+def test_the_hamming_window_changed_at_opset_29(opset, edge):
+    assert apply("HammingWindow", 8, opset=opset)[0] == pytest.approx(edge)

@@ -83,6 +83,36 @@ def test_a_fixed_dimension_reaches_the_interface_and_folds():
     assert_same(numpy_helper.to_array(result.graph.initializer[0]), np.int64([0, 3]))
 
 
+def dims_of(port):
+    return [dim.dim_param or dim.dim_value for dim in port.type.tensor_type.shape.dim]
+
+
+def test_a_shape_fixes_an_input_and_the_names_in_it():
+    graph = "g (float[n, ?, w] x, float[n] z) => (int64[2] s) { s = Shape<end = 2>(x) }"
+    result = optimize(model(graph), shapes={"x": [2, 5, -1]})
+    assert [dims_of(port) for port in result.graph.input] == [[2, 5, "w"], [2]]
+    assert numpy_helper.to_array(result.graph.initializer[0]).tolist() == [2, 5]
+    Path("in.onnxtxt").write_text(text(graph))
+    assert command("in.onnxtxt", "out.onnx", "--shape", "x=2,5,?").returncode == 0
+    assert onnx.load("out.onnx") == result
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [({"x": [2]}, "ranks differ"), ({"x": [2, 4]}, "axis 1 is fixed"), ({"z": [2]}, 'no input "z"')],
+)
+def test_a_shape_that_does_not_fit_is_refused(shapes, message):
+    with pytest.raises(halcast.Error, match=message):
+        optimize(model(CLUTTER), shapes=shapes)
+
+
+@pytest.mark.parametrize(("skip", "count"), [([], 1), (["merge_initializers"], 2)])
+def test_equal_weights_merge_unless_that_is_skipped(skip, count):
+    graph = """g (float[2] x) => (float[2] y) <float[2] a = {3, 4}, float[2] b = {3, 4}> {
+        t = Mul(x, a) y = Add(t, b) }"""
+    assert len(optimize(model(graph), skip=skip).graph.initializer) == count
+
+
 def test_a_skipped_pass_does_not_fire():
     assert op_types(optimize(model(CLUTTER), skip=["remove_no_ops"])).count("Identity") == 2
 

@@ -142,10 +142,10 @@ def test_one_buffer_bound_as_input_and_output():
 
 def test_ops_are_excluded_by_name(profile):  # noqa: F811
     def load(proto, options):
-        return halcast.ort.session(proto, sess_options=options, exclude=["Exp", "Sub"])
+        return halcast.ort.session(proto, sess_options=options, exclude=["Exp", "Max"])
 
     ran = profile(CHAIN, draw(CHAIN), load)
-    assert (len(ran[OURS]), sorted(ran[CPU])) == (1, ["Exp", "Sub"])
+    assert (len(ran[OURS]), sorted(ran[CPU])) == (1, ["Exp", "Max", "Sub"])  # A lone Sub is not worth taking.
     with pytest.raises(Exception, match='names "Sofmax"'):
         halcast.ort.session(CHAIN, exclude="Sofmax")
 

@@ -64,3 +64,21 @@ def test_a_broadcast_is_not_stored_for_a_reduction_in_any_order(op, find, dtype)
     a, b = (rng.integers(-999, 999, shape).astype(dtype) for shape in [(2001, 1), 3001])
     (y,) = halcast.Session(model.encode(), memory_limit=1 << 16).run(None, {"a": a, "b": b})
     assert y.item() == find(a * b)
+
+
+def growth_from(work):
+    Path("/proc/self/clear_refs").write_text("5")
+    before = resident("VmRSS")
+    work()
+    return resident("VmHWM") - before
+
+
+@pytest.mark.parametrize("function", [halcast.sum, halcast.mean, halcast.prod])
+def test_a_reduction_of_bytes_makes_no_wide_copy(function):
+    x = np.ones(32 << 20, np.uint8)
+    assert growth_from(lambda: function(x)) < x.nbytes // 4
+
+
+def test_a_result_is_not_rounded_up_to_a_huge_page():
+    x = np.ones(1 << 20, np.uint8)
+    assert growth_from(lambda: [halcast.invert(x) for _ in range(100)]) < 115 * x.nbytes

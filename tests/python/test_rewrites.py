@@ -159,3 +159,26 @@ def test_a_long_chain_needs_no_deep_stack():
     nodes = "\n".join(f"v{at + 1} = Neg(v{at})" for at in range(30000))
     result = optimized(model(f"g (float[2] v0) => (float[2] v30000) {{ {nodes} }}"))
     assert len(result.graph.node) == 30000
+
+
+def test_quantize_and_dequantize_are_neither_merged_nor_folded():
+    pair = "q{0} = QuantizeLinear({1}, scale) d{0} = DequantizeLinear(q{0}, scale) "
+    pairs = "".join(pair.format(at, source) for at, source in enumerate("xxw"))
+    proto = model(f"""g (float[2] x) => (float[2] y) <float scale = {{0.5}}, float[2] w = {{1, 2}}> {{
+        {pairs} y = Sum(d0, d1, d2) }}""")
+    assert op_types(optimized(proto)) == op_types(proto)
+
+
+def test_a_declared_type_stays_with_its_own_value_of_that_name():
+    proto = model("""g (float[2] x, bool c) => (float[2] y) { y = If(c) <
+        then_branch = a () => (float[2] p) <int32[2] t> { t = Cast<to = 6>(x) p = Cast<to = 1>(t) },
+        else_branch = b () => (float[2] q) <float[2] t> { t = Exp(x) q = Sin(t) }> }""")
+    for branch in optimized(proto).graph.node[0].attribute:
+        want = onnx.TensorProto.INT32 if branch.name == "then_branch" else onnx.TensorProto.FLOAT
+        assert {info.type.tensor_type.elem_type for info in branch.g.value_info} == {want}
+
+
+def test_a_sequence_gets_no_identity_where_the_opset_has_none():
+    graph = """g (seq(float[2]) s, int64 n) => (seq(float[2]) t) { t = Loop(n, , s) <body =
+        b (int64 i, bool c, seq(float[2]) q) => (bool d, seq(float[2]) q) { d = Not(c) }> }"""
+    assert op_types(optimized(model(graph, opset=13))) == ["Loop"]

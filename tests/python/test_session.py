@@ -11,7 +11,7 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
-from support import assert_same, text
+from support import assert_same, model, ramp, text
 
 import halcast
 
@@ -293,3 +293,21 @@ def test_log2_takes_integers_and_special_values_as_numpy_does():
     for x in (8, [1, 2], np.uint8([4]), np.int16([4]), [0.0, -1.0, np.inf, np.nan]):
         with np.errstate(all="ignore"):
             assert_same(halcast.log2(x), np.asarray(np.log2(x)))
+
+
+@pytest.mark.parametrize("feed", [[np.int64([7, 256])], [[np.int16(-1), 0]], ([7, np.uint64(300)],)])
+def test_numpy_values_inside_a_list_are_not_wrapped(feed):
+    session = halcast.Session(model("g (uint8[n, 2] x) => (uint8[n, 2] y) { y = Abs(x) }"))
+    with pytest.raises(halcast.Error, match="out of bounds|float"):
+        session.run(None, {"x": feed})
+    assert_same(session.run(None, {"x": [np.int64([7, 255])]})[0], np.uint8([[7, 255]]))
+
+
+@pytest.mark.parametrize("size", [0, 8000], ids=["truncated", "overwritten"])
+def test_a_session_owns_its_weights(tmp_path, size):
+    proto = model("g (float[1] x) => (float[2000] y) { y = Mul(x, w) }")
+    proto.graph.initializer.append(onnx.numpy_helper.from_array(ramp(2000), "w"))
+    onnx.save(proto, tmp_path / "g.onnx", save_as_external_data=True, location="weights")
+    session = halcast.Session(tmp_path / "g.onnx")
+    (tmp_path / "weights").write_bytes(bytes(size))
+    assert_same(session.run(None, {"x": [2]})[0], 2 * ramp(2000))

@@ -235,6 +235,28 @@ def test_inputs_may_decide_a_shape(tmp_path):
         assert model(x, np.int64([start]), np.int64([end]))[0] == abs(x[start:end]).mean()
 
 
+@pytest.mark.parametrize(
+    ("dtype", "nodes"),
+    [
+        ("f4", "rows = Reshape (x, by_77) y = ReduceSum <keepdims = 0> (rows, last)"),
+        ("f4", "at = ArgMax (x) y = Cast <to = 1> (at)"),
+        ("f4", "n = Size (x) r = Range (one, n, one) y = Cast <to = 1> (r)"),
+        ("i8", "m = ReduceMean (x) y = Cast <to = 1> (m)"),
+        ("f2", "s = Mul (x, x) both = Concat <axis = 0> (s, x) y = Cast <to = 1> (both)"),
+    ],
+    ids=["divisible", "long_rows", "range", "long_mean", "held_halves"],
+)
+def test_no_extent_lacks_a_kernel(tmp_path, dtype, nodes):
+    name = {"f4": "float", "f2": "float16", "i8": "int64"}[dtype]
+    constants = "int64[2] by_77 = {-1, 77}, int64[1] last = {1}, int64 one = {1}"
+    path = write_model(tmp_path, f"g ({name}[n] x) => (float[?] y) <{constants}> {{ {nodes} }}")
+    compile_model(path, tmp_path)
+    library, session = Compiled(tmp_path, [1], [1]), halcast.Session(path)
+    for count in [77, 154, 77 * 61, 77 * 9001, *([1, 2, 4097] * ("77" not in nodes))]:
+        x = np.random.default_rng(count).uniform(-99, 99, count).astype(dtype)
+        assert_same_bits(library(x, threads=2), session.run(None, {"x": x}))
+
+
 def test_a_missing_compiler_is_named_and_nothing_is_written(tmp_path):
     model = write_model(tmp_path, "g (double[n] x) => (double[n] y) { y = Neg (x) }")
     environment = os.environ | {"HALCAST_CXX": str(tmp_path / "absent")}

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfenv>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -230,6 +231,33 @@ TEST(CApi, Reduces) {
   ASSERT_EQ(halcast_reduce(nullptr, HALCAST_PROD, View{nullptr, {0}}, nullptr, 0, View{&x[0], {}}),
             HALCAST_OK);
   EXPECT_EQ(x[0], 1);
+}
+
+TEST(CApi, ASumWorksInTheWiderDtypeOfItsOutput) {
+  std::vector<uint8_t> x(1000, 255);
+  int64_t total = 0;
+  const View bytes{x.data(), {1000}, {}, HALCAST_UINT8};
+  const View out{&total, {}, {}, HALCAST_INT64};
+  ASSERT_EQ(halcast_reduce(nullptr, HALCAST_SUM, bytes, nullptr, 0, out), HALCAST_OK);
+  EXPECT_EQ(total, 255'000);
+  EXPECT_NE(halcast_reduce(nullptr, HALCAST_MAX, bytes, nullptr, 0, out), HALCAST_OK);
+}
+
+// Flush-to-zero is part of the same mode, but has no portable switch.
+TEST(CApi, WorkersUseTheCallersFloatingPointMode) {
+  constexpr int64_t kCount = 1 << 22;
+  Floats x(kCount, 1);
+  Floats out(kCount);
+  float tiny = 1e-20F;
+  const halcast_context context{.threads = 2};
+  const auto unchanged_in = [&](int mode) {
+    std::fesetround(mode);
+    EXPECT_EQ(halcast_add(&context, View{x.data(), {kCount}}, View{&tiny, {}}, View{out.data(), {kCount}}), HALCAST_OK);
+    return std::ranges::count(out, 1.0F);
+  };
+  EXPECT_EQ(unchanged_in(FE_TONEAREST), kCount);
+  EXPECT_EQ(unchanged_in(FE_UPWARD), 0);
+  EXPECT_EQ(unchanged_in(FE_TONEAREST), kCount);
 }
 
 TEST(CApi, GivesTheBroadcastShape) {

@@ -54,8 +54,9 @@ def gelu(x, approximate):
 
 
 def times(near, y):
-    """An infinite factor makes a NaN of a gate that underflows, so nothing is claimed there."""
-    return Near(near.value * y, scale=near.scale * abs(y))
+    """The factor also amplifies the rounding of a denormal, whose ULP is that of the least normal."""
+    least = np.finfo(np.float64 if y.dtype == np.longdouble else np.float32).tiny
+    return Near(near.value * y, scale=np.maximum(near.scale, least) * abs(y))
 
 
 def ordinary(x, axes, keepdims=True):
