@@ -76,8 +76,8 @@ HeldView converted(HeldView tensor, const TensorInfo& input, const std::string& 
   const DType found = tensor.view.dtype;
   if (found == input.dtype) return tensor;
   if (!cast && !converts_losslessly(found, input.dtype)) {
-    fail(ErrorKind::Type, "the model takes ", input.dtype, ", but \"", path, "\" holds ",
-         found, ", which may not fit; pass --cast to convert it anyway");
+    fail(ErrorKind::Type, "the model takes ", input.dtype, ", but \"", path, "\" holds ", found,
+         ", which may not fit; pass --cast to convert it anyway");
   }
   return hold(cast_to(input.dtype, tensor.view));
 }
@@ -90,7 +90,9 @@ std::vector<Argument> load_arguments(const Inputs& inputs, const JobOptions& opt
   std::vector<Argument> arguments;
   const auto add = [&](const TensorInfo& input, const std::string& path, const auto& read) {
     if (is_among(arguments, input)) fail(ErrorKind::Invalid, describe(input), " is fed twice");
-    arguments.push_back({&input, about(describe(input), [&] { return converted(read(), input, path, options.cast); })});
+    arguments.push_back({&input, about(describe(input), [&] {
+                           return converted(read(), input, path, options.cast);
+                         })});
   };
   for (const std::string& feed : options.feeds) {
     if (const TensorInfo* input = input_named_in(feed, inputs)) {

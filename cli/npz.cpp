@@ -23,7 +23,8 @@ HeldView read_current(unzFile archive, size_t size) {
   require_intact(unzOpenCurrentFile(archive) == UNZ_OK);
   for (size_t at = 0; at < size; at += kMostAtOnce) {
     const auto count = static_cast<int>(std::min(size - at, kMostAtOnce));
-    require_intact(unzReadCurrentFile(archive, static_cast<char*>(bytes.data.get()) + at, count) == count);
+    require_intact(unzReadCurrentFile(archive, static_cast<char*>(bytes.data.get()) + at, count) ==
+                   count);
   }
   require_intact(unzCloseCurrentFile(archive) == UNZ_OK);  // This compares the checksums.
   HeldView array = parse_npy(bytes.view());
@@ -33,8 +34,9 @@ HeldView read_current(unzFile archive, size_t size) {
 
 }  // namespace
 
-void for_each_in_npz(const std::filesystem::path& path,
-                     const std::function<void(const std::string&, const std::function<HeldView()>&)>& visit) {
+void for_each_in_npz(
+    const std::filesystem::path& path,
+    const std::function<void(const std::string&, const std::function<HeldView()>&)>& visit) {
   map_file(path);  // It says why a file cannot be read, which the library does not.
   const std::unique_ptr<void, decltype(&unzClose)> archive(unzOpen64(path.c_str()), unzClose);
   if (!archive) {
@@ -44,7 +46,9 @@ void for_each_in_npz(const std::filesystem::path& path,
        status = unzGoToNextFile(archive.get())) {
     unz_file_info64 info;
     std::string name(UINT16_MAX, '\0');
-    require_intact(status == UNZ_OK && unzGetCurrentFileInfo64(archive.get(), &info, name.data(), name.size(), nullptr, 0, nullptr, 0) == UNZ_OK);
+    require_intact(status == UNZ_OK &&
+                   unzGetCurrentFileInfo64(archive.get(), &info, name.data(), name.size(), nullptr,
+                                           0, nullptr, 0) == UNZ_OK);
     name.resize(info.size_filename);
     if (name.ends_with(".npy")) name.resize(name.size() - 4);
     visit(name, [&] { return read_current(archive.get(), info.uncompressed_size); });

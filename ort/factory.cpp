@@ -38,7 +38,8 @@ OrtEpFactory make_factory() {
   factory.CreateEp = [](OrtEpFactory*, const OrtHardwareDevice* const*,
                         const OrtKeyValuePairs* const*, size_t, const OrtSessionOptions* session,
                         const OrtLogger*, OrtEp** provider) noexcept {
-    return status_of([&] { *provider = new Provider(read_options(Ort::ConstSessionOptions(session))); });
+    return status_of(
+        [&] { *provider = new Provider(read_options(Ort::ConstSessionOptions(session))); });
   };
   factory.ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept {
     delete static_cast<Provider*>(provider);

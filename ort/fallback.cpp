@@ -111,9 +111,9 @@ std::optional<std::vector<Ort::Value>> Fallback::run(std::span<const TensorView>
   for (const ValueId id : fed_) {
     const TensorView view =
         feeds.size() < inputs.size() ? inputs[feeds.size()] : graph_.constant(id)->view();
-    feeds.push_back(Ort::Value::CreateTensor(
-        memory, view.data, element_count(view.shape) * size_of(view.dtype), view.shape.data(),
-        view.shape.size(), code_of(view.dtype)));
+    feeds.push_back(
+        Ort::Value::CreateTensor(memory, view.data, element_count(view.shape) * size_of(view.dtype),
+                                 view.shape.data(), view.shape.size(), code_of(view.dtype)));
   }
   const std::vector<std::string> fed = names_of(fed_);
   const std::vector<std::string> wanted = names_of(values_of(graph_.outputs));

@@ -65,7 +65,8 @@ bool matches_cpu_provider(const Graph& graph, const Node& node) {
     if (node.is(op) && contains(dtypes, dtype)) return false;
   }
   // Before opset 12, the runtime leaves the mask at 0.
-  if (node.is("Dropout")) return graph.opset < 12 ? node.output(1) == kAbsent : !may_train(graph, node);
+  if (node.is("Dropout"))
+    return graph.opset < 12 ? node.output(1) == kAbsent : !may_train(graph, node);
   // What a float beyond these dtypes' range becomes depends on how the runtime was compiled.
   const DType result = *graph.values[node.output(0)].type.dtype;
   return !is_cast(node) || !is_float(dtype) || (result != DType::UInt32 && result != DType::UInt64);

@@ -21,7 +21,8 @@ size_t bytes_in(const TensorView& view) { return element_count(view.shape) * siz
 
 bool overlap(const TensorView& a, const TensorView& b) {
   const auto start = [](const TensorView& view) { return reinterpret_cast<uintptr_t>(view.data); };
-  return start(a) < start(b) ? start(b) - start(a) < bytes_in(a) : start(a) - start(b) < bytes_in(b);
+  return start(a) < start(b) ? start(b) - start(a) < bytes_in(a)
+                             : start(a) - start(b) < bytes_in(b);
 }
 
 void* memory_for(Ort::KernelContext context, size_t output, const Dims& shape) {

@@ -14,7 +14,8 @@ namespace halcast::ort {
 struct Links {
   static constexpr size_t kOutside = SIZE_MAX;  // The graph's caller.
 
-  explicit Links(const Graph& graph) : writer(graph.values.size(), kOutside), readers(writer.size()) {
+  explicit Links(const Graph& graph)
+      : writer(graph.values.size(), kOutside), readers(writer.size()) {
     for (size_t at = 0; at < graph.nodes.size(); ++at) {
       for (const ValueId id : graph.nodes[at].inputs) {
         if (id != kAbsent) readers[id].push_back(at);

@@ -19,7 +19,7 @@ constexpr int32_t kSharedCacheBytes = PlanOptions{}.cache_bytes / 2;
 
 // Whether any node is left to others.
 bool claim_nodes(Ort::ConstGraph graph, const std::set<std::string>& excluded,
- OrtEpGraphSupportInfo* claims) {
+                 OrtEpGraphSupportInfo* claims) {
   if (graph.GetParentNode() != nullptr) return true;  // The body of a loop or a branch.
   const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
   const OrtNodeFusionOptions options{.ort_version_supported = ORT_API_VERSION,
@@ -55,7 +55,7 @@ void make_kernels(const OrtGraph** graphs, const OrtNode** fused_nodes, const Pl
 Provider::Provider(const ProviderOptions& options)
     : OrtEp{.ort_version_supported = ORT_API_VERSION},
       options_{&default_catalogue(), options.compile ? &default_compiler() : nullptr},
- excluded_(options.excluded) {
+      excluded_(options.excluded) {
   GetName = [](const OrtEp*) noexcept { return kProviderName; };
   GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
     return status_of([&] {

@@ -91,13 +91,15 @@ nb::object gather_nd(nb::handle data, nb::handle indices, int64_t batch_dims, nb
 
 void bind_gathers(nb::module_& module) {
   module.def("take", take, "a"_a.none(), "indices"_a.none(), "axis"_a = nb::none(),
-             "out"_a = nb::none(), "The slices at `indices` along an axis, as numpy.take.", ParkedAtExit());
+             "out"_a = nb::none(), "The slices at `indices` along an axis, as numpy.take.",
+             ParkedAtExit());
   module.def("take_along_axis", take_along_axis, "arr"_a.none(), "indices"_a.none(),
              "axis"_a.none() = -1, "out"_a = nb::none(),
              "One element along an axis for each index, as numpy.take_along_axis.", ParkedAtExit());
   module.def("gather_nd", gather_nd, "data"_a.none(), "indices"_a.none(), "batch_dims"_a = 0,
              "out"_a = nb::none(),
-             "The slices at the coordinates in the last axis of `indices`, as ONNX's GatherND.", ParkedAtExit());
+             "The slices at the coordinates in the last axis of `indices`, as ONNX's GatherND.",
+             ParkedAtExit());
 }
 
 }  // namespace halcast::python

@@ -197,7 +197,8 @@ void bind_scaled(nb::module_& module, const char* name, Op op, const char* doc) 
       [op](nb::handle x1, nb::handle x2, nb::handle out, double alpha) {
         return apply_scaled(op, std::array{x1, x2}, alpha, out);
       },
-      "x1"_a.none(), "x2"_a.none(), "out"_a = nb::none(), nb::kw_only(), "alpha"_a = 1.0, doc, ParkedAtExit());
+      "x1"_a.none(), "x2"_a.none(), "out"_a = nb::none(), nb::kw_only(), "alpha"_a = 1.0, doc,
+      ParkedAtExit());
 }
 
 std::string describe(const OpInfo& info) {
@@ -229,7 +230,8 @@ void bind_ops(nb::module_& module) {
   module.def("where", where, "condition"_a.none(), "x"_a.none(), "y"_a.none(), "out"_a = nb::none(),
              "Elements of x where the condition holds, and of y elsewhere.", ParkedAtExit());
   module.def("astype", astype, "x"_a.none(), "dtype"_a, "out"_a = nb::none(),
-             "A copy of that dtype. Floats truncate and saturate to integers, and NaN gives 0.", ParkedAtExit());
+             "A copy of that dtype. Floats truncate and saturate to integers, and NaN gives 0.",
+             ParkedAtExit());
   module.attr("cast") = module.attr("astype");
   module.attr("abs") = module.attr("absolute");
 }

@@ -46,7 +46,8 @@ std::vector<std::string> names_from(nb::handle names, std::string_view keyword) 
 template <typename T>
 std::map<std::string, T> map_from(nb::handle mapping, std::string_view rule) {
   if (mapping.is_none()) return {};
-  if (!nb::hasattr(mapping, "items")) fail(ErrorKind::Type, rule, ", and is no ", class_name(mapping));
+  if (!nb::hasattr(mapping, "items"))
+    fail(ErrorKind::Type, rule, ", and is no ", class_name(mapping));
   std::map<std::string, T> result;
   for (const nb::handle item : mapping.attr("items")()) {
     result[convert<std::string>(item[0], rule)] = convert<T>(item[1], rule);
@@ -74,12 +75,18 @@ nb::bytes to_bytes(const Rope& rope) {
   return bytes;
 }
 
-nb::object optimize_model(nb::handle model, nb::handle output, nb::handle dims, nb::handle shapes, nb::handle skip,
-                          nb::handle keep, bool keep_functions, int64_t fold_limit) {
+nb::object optimize_model(nb::handle model, nb::handle output, nb::handle dims, nb::handle shapes,
+                          nb::handle skip, nb::handle keep, bool keep_functions,
+                          int64_t fold_limit) {
   if (fold_limit < 0) fail(ErrorKind::Invalid, "`fold_limit` must be 0 or more, not ", fold_limit);
   const ModelSource source(model);
-  const OptimizeOptions options{map_from<int64_t>(dims, "`dims` maps str to int"), names_from(skip, "skip"), names_from(keep, "keep"),
-                                keep_functions, static_cast<size_t>(fold_limit), map_from<std::vector<int64_t>>(shapes, "`shapes` maps str to lists of int")};
+  const OptimizeOptions options{
+      map_from<int64_t>(dims, "`dims` maps str to int"),
+      names_from(skip, "skip"),
+      names_from(keep, "keep"),
+      keep_functions,
+      static_cast<size_t>(fold_limit),
+      map_from<std::vector<int64_t>>(shapes, "`shapes` maps str to lists of int")};
   const auto path = convert<std::optional<std::filesystem::path>>(output, "`output` is a path");
   OptimizedModel result;
   prepare_without_gil([&] {
@@ -104,8 +111,9 @@ Folding makes no constant of more bytes than both `fold_limit` and the constants
 
 void bind_optimize(nb::module_& module) {
   module.def("optimize", optimize_model, "model"_a.none(), "output"_a = nb::none(), nb::kw_only(),
-             "dims"_a = nb::none(), "shapes"_a = nb::none(), "skip"_a = nb::tuple(), "keep"_a = nb::tuple(),
-             "keep_functions"_a = false, "fold_limit"_a = OptimizeOptions().fold_limit, kDoc, ParkedAtExit());
+             "dims"_a = nb::none(), "shapes"_a = nb::none(), "skip"_a = nb::tuple(),
+             "keep"_a = nb::tuple(), "keep_functions"_a = false,
+             "fold_limit"_a = OptimizeOptions().fold_limit, kDoc, ParkedAtExit());
 }
 
 }  // namespace halcast::python

@@ -82,7 +82,8 @@ nb::object reduce(const Reducer& reducer, nb::handle a, nb::handle axis, nb::han
   Argument target;
   if (!out.is_none()) target.read_output(out);
   const DType wanted = (out.is_none() ? x : target).view.dtype;
-  return Result(computed_as(reducer, x.view.dtype, wanted), shape, out).fill(call, element_count(from));
+  return Result(computed_as(reducer, x.view.dtype, wanted), shape, out)
+      .fill(call, element_count(from));
 }
 
 }  // namespace

@@ -151,8 +151,9 @@ class PySession {
 
 Session open(const ModelSource& source, const SessionOptions& options) {
   return prepare_without_gil([&] {
-  return source.path ? Session::from_file(*source.path, options)
-                     : Session::from_bytes(source.bytes, options); });
+    return source.path ? Session::from_file(*source.path, options)
+                       : Session::from_bytes(source.bytes, options);
+  });
 }
 
 KernelCompiler* load_compiler() {
@@ -239,10 +240,12 @@ void bind_session(nb::module_& module) {
   nb::class_<PySession>(module, "Session", "A model that is ready to run.",
                         nb::is_weak_referenceable())
       .def("__init__", construct, "model"_a.none(), "threads"_a = 0, "compile"_a = false,
-           nb::kw_only(), "memory_limit"_a = 0, "rewrite"_a = true, "fuse"_a = true, kSessionDoc, ParkedAtExit())
+           nb::kw_only(), "memory_limit"_a = 0, "rewrite"_a = true, "fuse"_a = true, kSessionDoc,
+           ParkedAtExit())
       .def("__getstate__", &PySession::state)
       .def("__setstate__", restore, ParkedAtExit())
-      .def("run", &PySession::run, "output_names"_a.none(), "input_feed"_a.none(), kRunDoc, ParkedAtExit())
+      .def("run", &PySession::run, "output_names"_a.none(), "input_feed"_a.none(), kRunDoc,
+           ParkedAtExit())
       .def_prop_ro("inputs", list_of<&Session::inputs>, "The inputs that must be fed.")
       .def_prop_ro("optional_inputs", list_of<&Session::optional_inputs>,
                    "The inputs that have an initializer, which a feed replaces.")

@@ -36,7 +36,8 @@ CgroupLimits read_cgroup_limits(const std::string& root) {
   for (std::string id, controllers, group; std::getline(lines, id, ':') &&
                                            std::getline(lines, controllers, ':') &&
                                            std::getline(lines, group);) {
-    if (!controllers.empty() && controllers != "memory" && !controllers.starts_with("cpu")) continue;
+    if (!controllers.empty() && controllers != "memory" && !controllers.starts_with("cpu"))
+      continue;
     const std::string mount = root + "/sys/fs/cgroup/" + controllers;
     // A container may see only the last levels, so those that are missing do not end the walk.
     for (size_t end = group.size(); end != std::string::npos; end = group.rfind('/')) {

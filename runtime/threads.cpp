@@ -210,7 +210,8 @@ int usable_cores() {
 Parallel thread_pool(int threads) {
   if (threads < 0) fail(ErrorKind::Invalid, "threads is ", threads, "; give 0 for all cores");
   const int cores = usable_cores();
-  return {std::min(threads == 0 ? cgroup_limits().cores : threads, cores), call<&Pool::run>, &pool()};
+  return {std::min(threads == 0 ? cgroup_limits().cores : threads, cores), call<&Pool::run>,
+          &pool()};
 }
 
 Parallel for_brief_job(Parallel parallel) {

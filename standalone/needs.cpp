@@ -16,7 +16,8 @@ void add_term(const Need& term, DType dtype, DType result, std::set<KernelKey>& 
   for (int size = size_of(result); size <= 8; size *= 2) {
     for (const KernelKey key : copy_keys(size)) keys.insert(key);
   }
-  if (term.kind == TermKind::Map || term.kind == TermKind::Reduce) add_map(term.op, dtype, result, keys);
+  if (term.kind == TermKind::Map || term.kind == TermKind::Reduce)
+    add_map(term.op, dtype, result, keys);
   if (term.kind == TermKind::Reduce) keys.insert(reduce_key(term.op, dtype));
   if (term.kind == TermKind::Iota) keys.insert(count_key());
   if (term.kind == TermKind::Gather) {
@@ -34,7 +35,8 @@ void add_needed_keys(const Builder& general, std::set<KernelKey>& keys) {
     // Whether a 16-bit float is held may depend on a branch, or on which operands are empty.
     if (is_half(term.dtype) || is_half(term.op_dtype)) {
       const DType half = is_half(term.op_dtype) ? term.op_dtype : term.dtype;
-      add_term(term, widened(term.op_dtype), term.op == Op::Cast ? term.dtype : widened(term.dtype), keys);
+      add_term(term, widened(term.op_dtype), term.op == Op::Cast ? term.dtype : widened(term.dtype),
+               keys);
       add_map(Op::Cast, half, DType::Float32, keys);
       add_map(Op::Cast, DType::Float32, half, keys);
     }

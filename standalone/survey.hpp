@@ -1,5 +1,6 @@
 // Finds a model's kernels. Lowering a node once, on any inputs that it takes, gives all that it
-// needs (see needs.hpp). Planning for a spread of shapes adds kernels for chains, which only add speed.
+// needs (see needs.hpp). Planning for a spread of shapes adds kernels for chains, which only add
+// speed.
 #pragma once
 
 #include <functional>

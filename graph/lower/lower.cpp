@@ -37,8 +37,8 @@ Arrays as_arrays(Array array) { return {std::move(array)}; }
 Arrays as_arrays(Arrays arrays) { return arrays; }
 
 // Array{} is an absent input. Errors leave naming the node to the caller.
-Arrays lower_node(Builder& builder, const Graph& graph, const Node& node, std::span<const Array> inputs,
-                  const Evaluator& evaluate) {
+Arrays lower_node(Builder& builder, const Graph& graph, const Node& node,
+                  std::span<const Array> inputs, const Evaluator& evaluate) {
   const lower::Rule* rule = lower::find_rule(node);
   if (rule == nullptr) fail(ErrorKind::Unsupported, "halcast cannot run this op");
   if (inputs.size() > rule->max_inputs) {

@@ -118,7 +118,8 @@ Array Call::refusing_nan(const Array& x) const {
   if (dialect != Dialect::OnnxRuntime || !is_float(x.dtype)) return x;
   if (const auto known = builder.uniform_value(x); known && !std::isnan(*known)) return x;
   // As an index into an axis of one element, true is out of range.
-  const Array zero = map(Op::Index, {cast(is_nan(x), DType::Int32), builder.integer(1), builder.integer(0)});
+  const Array zero =
+      map(Op::Index, {cast(is_nan(x), DType::Int32), builder.integer(1), builder.integer(0)});
   return where(equal(zero, 0), x, x);
 }
 

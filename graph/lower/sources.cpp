@@ -86,7 +86,7 @@ Array cosine_window(const Call& call, double a0, double a1, double a2) {
   const Array t = real_positions(call.builder, size) * (2 * std::numbers::pi) / period;
   const Array window = a0 - a1 * cos(t);
   return held_as(a2 == 0 ? window : window + a2 * cos(2 * t),
-              call.dtype("output_datatype", DType::Float32));
+                 call.dtype("output_datatype", DType::Float32));
 }
 
 Array blackman_window(const Call& call) { return cosine_window(call, 0.42, 0.5, 0.08); }

@@ -156,7 +156,8 @@ class Exporter {
   void write_value_info(ValueId id, onnx::GraphProto& proto) {
     const Value& value = graph_.values[id];
     if (!value.type.dtype && value.opaque_info.empty()) return;
-    write_port({.type = value.type, .opaque = {value.opaque_info}}, name_of(id), *proto.add_value_info());
+    write_port({.type = value.type, .opaque = {value.opaque_info}}, name_of(id),
+               *proto.add_value_info());
   }
 
   // Each output of a subgraph should be a value of its own, made by one of its nodes. One that was

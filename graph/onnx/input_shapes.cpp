@@ -13,9 +13,9 @@ namespace halcast {
 namespace {
 
 bool is_placeholder(const std::string& name) {
-  constexpr std::string_view kWords[]{"",    "any",  "auto", "dim",  "dyn", "dynamic", "na",
-                                      "nan", "nil",  "none", "null", "unk", "unknown", "undefined",
-                                      "var", "variable"};
+  constexpr std::string_view kWords[]{"",        "any",       "auto", "dim",     "dyn",  "dynamic",
+                                      "na",      "nan",       "nil",  "none",    "null", "unk",
+                                      "unknown", "undefined", "var",  "variable"};
   std::string word;  // Without signs and spaces, and with digits only after a letter.
   for (const unsigned char byte : name) {
     if (byte >= 0x80 || std::isalpha(byte) != 0 || (std::isdigit(byte) != 0 && !word.empty())) {
@@ -37,7 +37,8 @@ std::set<std::string> binding_dim_names(const onnx::GraphProto& graph) {
     }
     names.merge(own);
   }
-  std::erase_if(names, [&](const auto& name) { return repeated.contains(name) || is_placeholder(name); });
+  std::erase_if(names,
+                [&](const auto& name) { return repeated.contains(name) || is_placeholder(name); });
   return names;
 }
 

@@ -88,7 +88,7 @@ std::string obstacle_in(const onnx::ModelProto& model) {
 
 void rewrite(onnx::ModelProto& model, const OptimizeOptions& options, OptimizedModel& result) {
   const SimplifyOptions passes{.equal_dims = fix_input_shapes(*model.mutable_graph(), options),
-.keep_quantizers = true,
+                               .keep_quantizers = true,
                                .fold_limit_bytes = options.fold_limit,
                                .skipped_passes = options.skip,
                                .infer_foreign = onnx_inference(model)};

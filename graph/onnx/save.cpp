@@ -66,7 +66,8 @@ class Saver {
     std::string location = name_ + ".data";
     SplitModel split = split_at(location);
     if (split.data.size() == 0) return save_whole(split.model);
-    for (int number = 2; is_taken(beside(location)) && !holds(beside(location), split.data); ++number) {
+    for (int number = 2; is_taken(beside(location)) && !holds(beside(location), split.data);
+         ++number) {
       location = text_of(name_, ".", number, ".data");
     }
     split = split_at(location);

@@ -131,7 +131,8 @@ constexpr std::pair<std::string_view, bool (*)(const Question&)> kTrusted[]{
 
 void keep_agreed_extents(const Graph& graph, const Node& node, std::span<const Type> inputs,
                          Shape& inferred) {
-  const auto* row = std::ranges::find_if(kTrusted, [&](const auto& op) { return node.is(op.first); });
+  const auto* row =
+      std::ranges::find_if(kTrusted, [&](const auto& op) { return node.is(op.first); });
   for (size_t axis = 0; axis < inferred.size(); ++axis) {
     if (row == std::end(kTrusted) || !row->second({graph, node, inputs, axis, inferred[axis]})) {
       inferred[axis] = {};

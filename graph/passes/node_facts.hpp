@@ -12,7 +12,8 @@
 namespace halcast::passes {
 
 // Dimensions with one of `names` are equal to all others of that name.
-symbolic::Facts declared_facts(const Type& type, symbolic::Symbols& symbols, const std::set<std::string>& names);
+symbolic::Facts declared_facts(const Type& type, symbolic::Symbols& symbols,
+                               const std::set<std::string>& names);
 
 void infer_outputs(const Graph& graph, const Node& node, const ForeignInference& infer_foreign,
                    symbolic::Symbols& symbols, std::span<symbolic::Facts> facts);

@@ -35,7 +35,8 @@ constexpr auto kPasses = std::to_array<passes::Pass>({
 std::vector<passes::Pass> passes_without(const std::vector<std::string>& skipped) {
   std::vector<passes::Pass> chosen(kPasses.begin(), kPasses.end());
   for (const std::string& name : skipped) {
-    if (name != passes::kMergeInitializers && std::ranges::count(kPasses, name, &passes::Pass::name) == 0) {
+    if (name != passes::kMergeInitializers &&
+        std::ranges::count(kPasses, name, &passes::Pass::name) == 0) {
       std::string names = text_of(" ", passes::kMergeInitializers);
       for (const auto& pass : kPasses) names += text_of(" ", pass.name);
       fail(ErrorKind::Invalid, "there is no pass \"", name, "\"; choose from", names);

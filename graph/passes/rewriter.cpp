@@ -201,7 +201,8 @@ void Rewriter::rewrite_node(Node node) {
 }
 
 void Rewriter::apply_passes(Node& node) {
-  if (options_.keep_quantizers && (node.is("QuantizeLinear") || node.is("DequantizeLinear"))) return;
+  if (options_.keep_quantizers && (node.is("QuantizeLinear") || node.is("DequantizeLinear")))
+    return;
   for (const Pass& pass : passes_) {
     if (node.outputs.empty() || !node.domain.empty()) return;
     try {

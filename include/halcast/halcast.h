@@ -110,7 +110,8 @@ halcast_status halcast_gather_nd(const halcast_context* context, const halcast_v
 /* Reduces along `axis_count` axes, or along all if `axes` is null. `out` may keep those axes, with
  * extent 1, or drop them all. It has the dtype of `x`, except in two cases. SUM, PROD and MEAN may
  * have another of 32 or 64 bits that is no narrower, and a float if `x` is, and then work in that.
- * ARGMIN and ARGMAX give the first such position as int64, along one axis or else in the flattened array. */
+ * ARGMIN and ARGMAX give the first such position as int64, along one axis or else in the flattened
+ * array. */
 halcast_status halcast_reduce(const halcast_context* context, halcast_reduction reduction,
                               const halcast_view* x, const int64_t* axes, int axis_count,
                               const halcast_view* out);

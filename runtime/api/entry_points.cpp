@@ -90,7 +90,8 @@ Array reduce_formula(Inputs inputs, const Request& request) {
   const DType given = inputs[0].dtype;
   const DType out = dtype_of(*request.out);
   const bool widens = (kind == HALCAST_SUM || kind == HALCAST_PROD || kind == HALCAST_MEAN) &&
-                      size_of(out) >= std::max(size_of(given), 4) && is_float(out) >= is_float(given);
+                      size_of(out) >= std::max(size_of(given), 4) &&
+                      is_float(out) >= is_float(given);
   const Array x = widens ? cast(inputs[0], out) : inputs[0];
   const Ints axes = request.parameters.subspan(1);
   const bool keep_dims = shape_of(*request.out).size() == x.rank();

@@ -45,8 +45,7 @@ struct Search {
 // A sum of 64-bit integers may wrap, but its distance from `count` times a float estimate of the
 // mean is small, so wrapping arithmetic finds that distance exactly.
 Array mean_of_longs(const Array& x, Ints axes, const Array& total, int64_t count) {
-  const Array estimate =
-      cast(reshape(mean(cast(x, DType::Float64), axes), total.shape), x.dtype);
+  const Array estimate = cast(reshape(mean(cast(x, DType::Float64), axes), total.shape), x.dtype);
   const Array excess = cast(total - estimate * count, DType::Int64);
   const Array below = estimate + cast(map(Op::FloorDiv, excess, count), x.dtype);
   // A negative mean is truncated upwards.

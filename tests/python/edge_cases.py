@@ -31,9 +31,20 @@ SIZED_BY_INPUTS = {
 # With other values of these, ONNX Runtime crashes or returns memory that it never wrote.
 UNBENT = {"to", "dtype", "saturate", "batch_dims", "training_mode", "rotary_embedding_dim"}
 # ONNX Runtime crashes on these if an input is empty or has another rank.
-FRAGILE = {"ConvTranspose", "GRU", "InstanceNormalization", "LSTM", "RNN", "ReverseSequence", "RoiAlign"}
+FRAGILE = {
+    "ConvTranspose",
+    "GRU",
+    "InstanceNormalization",
+    "LSTM",
+    "RNN",
+    "ReverseSequence",
+    "RoiAlign",
+}
 WINDOW_LISTS = {"dilations", "kernel_shape", "output_padding", "pads", "strides"}
-DTYPES = [np.dtype(code) for code in "f2 f4 f4 f8 i1 u1 i2 u2 i4 u4 i8 i8 u8".split()]
+DTYPES = [
+    np.dtype(code)
+    for code in ["f2", "f4", "f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "i8", "u8"]
+]
 
 
 def as_array(value):
@@ -68,7 +79,9 @@ def _bend_values(rng, x, vast):
 def _bend_shape(rng, x, op):
     shape = list(x.shape)
     # A long list of extents would only ask for memory.
-    extents = [0, 0, 1, 1, 2, 5] if op in SIZED_BY_INPUTS and x.ndim == 1 else [0, 0, 1, 1, 2, 7, 20, 37]
+    extents = (
+        [0, 0, 1, 1, 2, 5] if op in SIZED_BY_INPUTS and x.ndim == 1 else [0, 0, 1, 1, 2, 7, 20, 37]
+    )
     if shape and (op in FRAGILE or rng.random() < 0.8):
         shape[rng.integers(len(shape))] = max(rng.choice(extents), int(op in FRAGILE))
     elif op not in FRAGILE:

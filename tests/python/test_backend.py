@@ -54,8 +54,8 @@ def test_the_node_tests_are_found():
 
 
 def data_sets_of(test):
-    """LogSoftmax's bodies before opset 29 take Log(1 + tiny), which is 0 in any runtime. Their tests
-    still expect the op's own result, so ONNX's evaluator says what those graphs give."""
+    """LogSoftmax's bodies before opset 29 take Log(1 + tiny), which is 0 in any runtime. Their
+    tests still expect the op's own result, so ONNX's evaluator says what those graphs give."""
     if not re.match(r"test_logsoftmax_small.*_float(32|64)_.*_expanded(_ver18)?$", test.name):
         return test.data_sets
     evaluator = ReferenceEvaluator(test.model)

@@ -76,7 +76,8 @@ def test_every_trusted_op_has_edge_cases():
 )
 def test_an_extent_folds_only_where_all_agree(opset, width, node, folds):
     graph = f"""g (float[1, 1, {width}] x) => (int64[1] width)
-        <float[3] odd = {{1, 1, 0.35}}, float[3] twice = {{1, 1, 2}}, float[1, 1, 3] w = {{1, 2, 3}},
+        <float[3] odd = {{1, 1, 0.35}}, float[3] twice = {{1, 1, 2}},
+         float[1, 1, 3] w = {{1, 2, 3}},
          int64[1] two = {{2}}, int64[1] last = {{-1}}, int64[1] far = {{{2**63 - 1}}}> {{
         y = {node} shape = Shape(y) width = Gather(shape, two) }}"""
     proto, feeds = model(graph, opset), {"x": ramp(1, 1, width)}

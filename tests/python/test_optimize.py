@@ -99,7 +99,11 @@ def test_a_shape_fixes_an_input_and_the_names_in_it():
 
 @pytest.mark.parametrize(
     ("shapes", "message"),
-    [({"x": [2]}, "ranks differ"), ({"x": [2, 4]}, "axis 1 is fixed"), ({"z": [2]}, 'no input "z"')],
+    [
+        ({"x": [2]}, "ranks differ"),
+        ({"x": [2, 4]}, "axis 1 is fixed"),
+        ({"z": [2]}, 'no input "z"'),
+    ],
 )
 def test_a_shape_that_does_not_fit_is_refused(shapes, message):
     with pytest.raises(halcast.Error, match=message):

@@ -145,7 +145,10 @@ def test_ops_are_excluded_by_name(profile):  # noqa: F811
         return halcast.ort.session(proto, sess_options=options, exclude=["Exp", "Max"])
 
     ran = profile(CHAIN, draw(CHAIN), load)
-    assert (len(ran[OURS]), sorted(ran[CPU])) == (1, ["Exp", "Max", "Sub"])  # A lone Sub is not worth taking.
+    assert (len(ran[OURS]), sorted(ran[CPU])) == (
+        1,
+        ["Exp", "Max", "Sub"],
+    )  # A lone Sub is not worth taking.
     with pytest.raises(Exception, match='names "Sofmax"'):
         halcast.ort.session(CHAIN, exclude="Sofmax")
 

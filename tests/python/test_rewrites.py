@@ -164,8 +164,8 @@ def test_a_long_chain_needs_no_deep_stack():
 def test_quantize_and_dequantize_are_neither_merged_nor_folded():
     pair = "q{0} = QuantizeLinear({1}, scale) d{0} = DequantizeLinear(q{0}, scale) "
     pairs = "".join(pair.format(at, source) for at, source in enumerate("xxw"))
-    proto = model(f"""g (float[2] x) => (float[2] y) <float scale = {{0.5}}, float[2] w = {{1, 2}}> {{
-        {pairs} y = Sum(d0, d1, d2) }}""")
+    proto = model(f"""g (float[2] x) => (float[2] y)
+        <float scale = {{0.5}}, float[2] w = {{1, 2}}> {{ {pairs} y = Sum(d0, d1, d2) }}""")
     assert op_types(optimized(proto)) == op_types(proto)
 
 

@@ -37,9 +37,9 @@ def test_a_model_is_a_path_bytes_text_or_a_proto(tmp_path):
     data = proto.SerializeToString()
     path = tmp_path / "a modèle => b.onnx"
     path.write_bytes(data)
-    for model in (proto, data, bytearray(data), memoryview(data), text(NEGATE), path, str(path)):
-        assert_same(halcast.Session(model).run(None, {"x": X})[0], -X)
-        assert_same(halcast.Session(halcast.optimize(model)).run(None, {"x": X})[0], -X)
+    for source in (proto, data, bytearray(data), memoryview(data), text(NEGATE), path, str(path)):
+        assert_same(halcast.Session(source).run(None, {"x": X})[0], -X)
+        assert_same(halcast.Session(halcast.optimize(source)).run(None, {"x": X})[0], -X)
 
 
 @pytest.mark.parametrize("load", [halcast.Session, halcast.optimize])
@@ -295,7 +295,9 @@ def test_log2_takes_integers_and_special_values_as_numpy_does():
             assert_same(halcast.log2(x), np.asarray(np.log2(x)))
 
 
-@pytest.mark.parametrize("feed", [[np.int64([7, 256])], [[np.int16(-1), 0]], ([7, np.uint64(300)],)])
+@pytest.mark.parametrize(
+    "feed", [[np.int64([7, 256])], [[np.int16(-1), 0]], ([7, np.uint64(300)],)]
+)
 def test_numpy_values_inside_a_list_are_not_wrapped(feed):
     session = halcast.Session(model("g (uint8[n, 2] x) => (uint8[n, 2] y) { y = Abs(x) }"))
     with pytest.raises(halcast.Error, match="out of bounds|float"):

@@ -252,7 +252,9 @@ TEST(CApi, WorkersUseTheCallersFloatingPointMode) {
   const halcast_context context{.threads = 2};
   const auto unchanged_in = [&](int mode) {
     std::fesetround(mode);
-    EXPECT_EQ(halcast_add(&context, View{x.data(), {kCount}}, View{&tiny, {}}, View{out.data(), {kCount}}), HALCAST_OK);
+    EXPECT_EQ(halcast_add(&context, View{x.data(), {kCount}}, View{&tiny, {}},
+                          View{out.data(), {kCount}}),
+              HALCAST_OK);
     return std::ranges::count(out, 1.0F);
   };
   EXPECT_EQ(unchanged_in(FE_TONEAREST), kCount);

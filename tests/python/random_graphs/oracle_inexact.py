@@ -54,7 +54,7 @@ def gelu(x, approximate):
 
 
 def times(near, y):
-    """The factor also amplifies the rounding of a denormal, whose ULP is that of the least normal."""
+    """The factor also amplifies the rounding of a denormal, whose ULP is the least normal's."""
     least = np.finfo(np.float64 if y.dtype == np.longdouble else np.float32).tiny
     return Near(near.value * y, scale=np.maximum(near.scale, least) * abs(y))
 
