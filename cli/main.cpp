@@ -45,15 +45,16 @@ Extents parse_extents(const std::vector<std::string>& settings) {
 
 // NAME=1,3,48,192, where a ? leaves a dimension as it is.
 void parse_shape(const std::string& setting, OptimizeOptions& options) {
-  const CLI::ValidationError mistake("--shape", fmt::format("\"{}\" is not NAME=N,N,...", setting));
+  const std::string mistake = fmt::format("\"{}\" is not NAME=N,N,...", setting);
   const size_t equals = setting.rfind('=');
-  if (equals == std::string::npos) throw mistake;
+  if (equals == std::string::npos) throw CLI::ValidationError("--shape", mistake);
   std::vector<int64_t>& shape = options.shapes[setting.substr(0, equals)] = {};
   std::istringstream list(setting.substr(equals + 1));
   for (std::string word; std::getline(list >> std::ws, word, ',');) {
     const char* const end = word.data() + word.size();
     const auto [last, error] = std::from_chars(word.data(), end, shape.emplace_back(-1));
-    if (word != "?" && (error != std::errc() || last != end)) throw mistake;
+    if (word != "?" && (error != std::errc() || last != end))
+      throw CLI::ValidationError("--shape", mistake);
   }
 }
 
