@@ -11,7 +11,7 @@
 #include <string>
 
 #include "compiler/load_object.hpp"
-#include "generators/schedule/program_kernel.hpp"
+#include "generators/kernels/kernels.hpp"
 
 namespace Halide::Internal {
 int get_llvm_version();

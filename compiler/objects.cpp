@@ -8,7 +8,7 @@
 
 #include "generators/catalogue/contents.hpp"
 #include "generators/catalogue/table.hpp"
-#include "generators/schedule/program_kernel.hpp"
+#include "generators/kernels/kernels.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast {

@@ -32,6 +32,7 @@ add_library(halcast_generators STATIC ${sources})
 halcast_target(halcast_generators)
 target_include_directories(halcast_generators SYSTEM PRIVATE ${package}/include)
 target_link_libraries(halcast_generators PUBLIC ${HALCAST_HALIDE_LIBRARY})
+target_precompile_headers(halcast_generators PRIVATE <Halide.h>)
 # Nearly all of a generator's time is spent in LLVM.
 target_compile_options(halcast_generators PRIVATE -O1)
 # Keeps the build machine's folders out of the messages of Halide's assertions.

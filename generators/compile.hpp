@@ -1,4 +1,4 @@
-// Turns the definition of a kernel into machine code.
+// Turns generators into machine code that has halcast's own calling convention (runtime/kernel.hpp).
 #pragma once
 
 #include <filesystem>
@@ -7,26 +7,29 @@
 #include <span>
 #include <string>
 
-#include "generators/exact.hpp"
+#include "runtime/catalogue.hpp"
 #include "runtime/kernel.hpp"
+
+namespace Halide {  // NOLINT(readability-identifier-naming)
+class GeneratorContext;
+class Module;
+}  // namespace Halide
 
 namespace halcast::gen {
 
-// The arguments of a Kernel, as Int64 scalars.
-struct KernelArguments {
-  Value operands;
-  Value rows;
-  Value columns;
-  Value fault;
-};
+// Runs one generator. Its arguments stand for those of a Kernel as follows.
+//
+//   each buffer in turn   an Operand. Its dimensions are (row), (column, row) or (column, row, offset).
+//   address, row_stride, column_stride   the fields of the first Operand
+//   columns, fault        the Kernel's arguments of those names
+using ModuleBuilder = std::function<Halide::Module(const Halide::GeneratorContext&)>;
 
 struct KernelDefinition {
   std::string symbol;
-  std::function<void(const KernelArguments&)> emit;
+  ModuleBuilder build;
 };
 
-// The object needs no symbol from outside libc and libm. A path that ends in .s or .ll gets
-// assembly or LLVM's IR instead.
+// The object needs no symbol from outside libc and libm.
 void compile_to_file(std::span<const KernelDefinition> kernels, Isa isa,
                      const std::filesystem::path& path);
 

@@ -1,131 +1,87 @@
-// Exact arithmetic on vectors, in the kernel that this thread is generating. Floats follow IEEE 754
-// with no contraction or reassociation, and integers wrap, none of which Halide's operators do.
-//
-// Operands have one dtype. A scalar among vectors is broadcast, and a C++ literal takes the dtype
-// of the other operands. Repeated work is done once, and outside the loops that it does not need.
-// Branches and calls into libm are in control.hpp.
+// The operations on which Halide differs from IEEE 754 or from C++. Kernels are generated with the
+// strict_float feature, so Halide's own + - * /, comparisons, select, abs, sqrt and roundings are
+// exact on floats. Its own min, max, unary minus, % and math functions are not.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <type_traits>
-#include <vector>
+#include <Halide.h>
 
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include "generators/markers.hpp"
+#include "generators/target.hpp"
 #include "halcast/dtype.hpp"
-#include "runtime/catalogue.hpp"
 
 namespace halcast::gen {
 
-// A handle to a Halide expression. DType::Bool is a mask of one bit a lane; a 16-bit float is held
-// as its bits, in a UInt16.
-class Value {
- public:
-  Value() = default;
-  template <typename Number>
-    requires std::is_arithmetic_v<Number>
-  Value(Number literal) : literal_(literal) {}  // NOLINT(google-explicit-constructor)
+// A number of any type, with the sign of a zero kept.
+Expr constant(Type type, long double number);
+inline Expr like(const Expr& a, long double number) { return constant(a.type(), number); }
 
-  DType dtype() const { return dtype_; }
-  int lanes() const { return lanes_; }
-  int bits() const { return 8 * size_of(dtype_); }
-  bool is_literal() const { return node_ < 0; }
+template <typename T>
+concept Number = std::is_arithmetic_v<T>;
+
+// An Expr, or a C++ number that takes the type of the Expr beside it.
+class Argument {
+ public:
+  Argument(Expr expr) : expr_(std::move(expr)) {}   // NOLINT(google-explicit-constructor)
+  Argument(Number auto number) : number_(number) {}  // NOLINT(google-explicit-constructor)
+
+  Expr beside(const Argument& other) const { return expr_.defined() ? expr_ : like(other.expr_, number_); }
 
  private:
-  friend class Builder;
-
-  long double literal_ = 0;  // Holds any double or 64-bit integer.
-  DType dtype_ = DType::Bool;
-  int lanes_ = 1;
-  int node_ = -1;
+  Expr expr_;
+  long double number_ = 0;  // Holds any double or 64-bit integer.
 };
 
-using Values = std::vector<Value>;
+// Halide's operators take no number but an int, and would truncate 0.5 to one.
+#define HALCAST_WITH_NUMBER(op)                                                       \
+  inline Expr operator op(const Expr& a, Number auto b) { return a op like(a, b); } \
+  inline Expr operator op(Number auto a, const Expr& b) { return like(b, a) op b; }
+HALCAST_WITH_NUMBER(+)
+HALCAST_WITH_NUMBER(-)
+HALCAST_WITH_NUMBER(*)
+HALCAST_WITH_NUMBER(/)
+HALCAST_WITH_NUMBER(<)
+HALCAST_WITH_NUMBER(<=)
+HALCAST_WITH_NUMBER(>)
+HALCAST_WITH_NUMBER(>=)
+HALCAST_WITH_NUMBER(==)
+HALCAST_WITH_NUMBER(!=)
+HALCAST_WITH_NUMBER(&)
+#undef HALCAST_WITH_NUMBER
 
-Isa target_isa();
-int register_bytes();
-inline bool has_fma() { return target_isa() != Isa::Sse41; }
+// Halide's is 0 - a, which leaves +0 as it is. This makes a use of it ambiguous: call `negate`.
+Expr operator-(const Expr& a) = delete;
 
-constexpr DType signed_of_size(int size) {
-  return static_cast<DType>(static_cast<int>(unsigned_of_size(size)) -
-                            static_cast<int>(DType::UInt8) + static_cast<int>(DType::Int8));
-}
+inline Expr bit_cast(Type type, const Expr& a) { return a.type() == type ? a : Halide::reinterpret(type, a); }
+inline Expr as_unsigned(const Expr& a) { return bit_cast(Halide::UInt(a.type().bits()), a); }
+inline Expr as_signed(const Expr& a) { return bit_cast(Halide::Int(a.type().bits()), a); }
+inline int bits_in(const Expr& a) { return a.type().bits(); }
 
-Value constant(DType dtype, long double number);
-Value constant_bits(DType dtype, uint64_t bits);
+// Integers wrap. In Halide's operators, overflow of int32 and int64 is undefined.
+Expr add(const Expr& a, const Expr& b);
+Expr subtract(const Expr& a, const Expr& b);
+Expr multiply(const Expr& a, const Expr& b);
+Expr negate(const Expr& a);
+// Of an integer, as an unsigned one. Halide's abs of the lowest int32 or int64 is undefined.
+inline Expr magnitude_of(const Expr& a) { return as_unsigned(select(a < 0, negate(a), a)); }
 
-Value operator+(Value a, Value b);
-Value operator-(Value a, Value b);
-Value operator*(Value a, Value b);
-Value operator/(Value a, Value b);  // Integers truncate, a lane at a time, and trap as in C.
-Value operator-(Value a);
-
-// These give masks. All but != are false for NaN.
-Value operator<(Value a, Value b);
-Value operator<=(Value a, Value b);
-Value operator==(Value a, Value b);
-inline Value operator>(Value a, Value b) { return b < a; }
-inline Value operator>=(Value a, Value b) { return b <= a; }
-
-// On masks, on integers, and on the bits of floats.
-Value operator&(Value a, Value b);
-Value operator|(Value a, Value b);
-Value operator^(Value a, Value b);
-Value operator~(Value a);
-inline Value operator!(Value mask) { return ~mask; }
-inline Value operator&&(Value a, Value b) { return a & b; }
-inline Value operator||(Value a, Value b) { return a | b; }
-inline Value operator!=(Value a, Value b) { return !(a == b); }
-
-// A count outside [0, bits) gives an unspecified lane. Signed values shift their sign in.
-Value operator<<(Value a, Value count);
-Value operator>>(Value a, Value count);
-
-Value select(Value mask, Value if_true, Value if_false);
-
-// As static_cast does; a float that the integer cannot hold gives an unspecified lane.
-Value convert(DType dtype, Value a);
-Value bit_cast(DType dtype, Value a);
-inline Value as_unsigned(Value a) { return bit_cast(unsigned_of_size(size_of(a.dtype())), a); }
-inline Value as_signed(Value a) { return bit_cast(signed_of_size(size_of(a.dtype())), a); }
+// On the bits of floats.
+inline Expr and_bits(const Expr& a, const Expr& b) { return bit_cast(a.type(), as_unsigned(a) & as_unsigned(b)); }
+inline Expr or_bits(const Expr& a, const Expr& b) { return bit_cast(a.type(), as_unsigned(a) | as_unsigned(b)); }
+inline Expr xor_bits(const Expr& a, const Expr& b) { return bit_cast(a.type(), as_unsigned(a) ^ as_unsigned(b)); }
+inline Expr sign_bit(const Expr& a) { return and_bits(a, like(a, -0.0)); }
+// `a`, negated where the sign bit of `b` is set.
+inline Expr flip_sign(const Expr& a, const Expr& b) { return xor_bits(a, sign_bit(b)); }
+Expr copysign(const Argument& magnitude, const Expr& sign);
 
 // One instruction on x86, and `b` if either is NaN or both are zeros.
-Value fast_min(Value a, Value b);
-Value fast_max(Value a, Value b);
-
-inline Value is_nan(Value a) { return a != a; }  // NOLINT(misc-redundant-expression)
-Value bit_width(Value a);                        // As std::bit_width.
-Value abs(Value a);
-Value copysign(Value magnitude, Value sign);
-Value round(Value a);  // Ties go to even.
-Value floor(Value a);
-Value ceil(Value a);
-Value trunc(Value a);
-Value sqrt(Value a);
+Expr fast_min(const Argument& a, const Argument& b);
+Expr fast_max(const Argument& a, const Argument& b);
 
 // a * b + c, rounded once if has_fma() and twice if not.
-Value mul_add(Value a, Value b, Value c);
-
-Value broadcast(Value a, int lanes);
-Value lane_numbers(DType dtype, int lanes);  // 0, 1, 2...
-// Lane i is lane picks[i] of the concatenation of `parts`.
-Value shuffle(const Values& parts, const std::vector<int>& picks);
-Value slice(Value a, int first, int lanes);
-Value concat(const Values& parts);
-
-Value union_of_lanes(Value a);  // Their bitwise or, as a scalar.
-inline Value any(Value mask) { return union_of_lanes(mask); }
-inline Value all(Value mask) { return !any(!mask); }
-
-// The last argument of those AVX-512 intrinsics that could name a rounding mode.
-inline constexpr int kCurrentRounding = 4;
-
-// Calls an LLVM intrinsic on whole vectors. Arguments are passed as they are, so none is a literal.
-Value intrinsic(const std::string& name, DType dtype, int lanes, const Values& arguments);
-// The same for one whose arguments and result share a type, named without it: "llvm.fma".
-Value overloaded_intrinsic(const std::string& name, Values arguments);
-
-// Applies `function` to pieces of exactly `lanes` lanes, as a CPU's own intrinsics need.
-Value in_pieces(int lanes, Values arguments, const std::function<Value(const Values&)>& function);
+Expr mul_add(const Expr& a, const Argument& b, const Argument& c);
 
 }  // namespace halcast::gen

@@ -8,6 +8,7 @@ namespace halcast {
 inline constexpr int64_t kLineBytes = 64;  // Of a cache line.
 
 // Element (row, column) is at address + row * row_stride + column * column_stride, in bytes.
+// The strides are multiples of an element's size.
 struct Operand {
   uint64_t address;
   int64_t row_stride;

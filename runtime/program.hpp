@@ -16,7 +16,6 @@ using Step = int8_t;
 inline constexpr Step kUniform = 0;  // One value for each row.
 inline constexpr Step kDense = 1;
 inline constexpr Step kMaxStep = 4;   // Steps up to this are loaded with vector shuffles.
-inline constexpr Step kAnyStep = -1;  // Known only from Operand::column_stride.
 
 // An operand of a kernel.
 struct KernelPort {
@@ -30,8 +29,7 @@ struct KernelPort {
 struct Instruction {
   enum class Kind : uint8_t {
     Load,    // The element of input `port`.
-    Count,   // The address of that element itself, as an int64: the executor's way to count.
-    Gather,  // The element that lies args[0] (int64) elements beyond that one.
+    Gather,  // The element that lies args[0] elements beyond that one: a Load of a uniform int64.
     Map,     // `op` of type `dtype` on `args`.
   };
   Kind kind;
@@ -50,9 +48,6 @@ constexpr bool is_ordered(Op op, DType dtype) {
 
 struct Result {
   uint16_t instruction;
-  // With an op, each row is reduced to one element as one block (see kReduceLanes), in the
-  // port's dtype, which is no 16-bit float. Without, the row is stored densely.
-  std::optional<Op> reduce;
   DType dtype;
   auto operator<=>(const Result&) const = default;
 };
@@ -61,6 +56,9 @@ struct Program {
   std::vector<KernelPort> inputs;
   std::vector<Instruction> instructions;
   std::vector<Result> outputs;
+  // Without an op, the outputs are stored densely. With one there is a single output, which is no
+  // 16-bit float, and each of its rows is reduced to one element as one block (see kReduceLanes).
+  std::optional<Op> reduce;
   auto operator<=>(const Program&) const = default;
 };
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "generators/schedule/copies.hpp"
-#include "generators/schedule/program_kernel.hpp"
+#include "generators/kernels/formula.hpp"
+#include "generators/kernels/kernels.hpp"
 #include "runtime/compounds.hpp"
 #include "runtime/fail.hpp"
 
@@ -40,28 +40,6 @@ Instruction load_of(uint16_t port, DType dtype) {
   return {Kind::Load, Op::Add, dtype, dtype, port};
 }
 
-Program map_program(KernelKey key) {
-  Program program;
-  const uint16_t arity = info_of(key.op).arity;
-  for (uint16_t at = 0; at < arity; ++at) {
-    const DType dtype = operand_dtype(key.op, key.dtype, at);
-    program.inputs.push_back({dtype, (key.variant >> at & 1) != 0 ? kUniform : kDense});
-    program.instructions.push_back(load_of(at, dtype));
-  }
-  program.instructions.push_back({Kind::Map, key.op, key.dtype, key.result, 0, {0, 1, 2}});
-  program.outputs.push_back({arity, std::nullopt, key.result});
-  return program;
-}
-
-Program gather_program(DType dtype, GatherForm form) {
-  const Step table = form == GatherForm::Rows  ? kDense
-                     : form == GatherForm::Any ? kAnyStep
-                                               : kUniform;
-  return {{{dtype, table}, {DType::Int64, form == GatherForm::Rows ? kUniform : kDense}},
-          {load_of(1, DType::Int64), {Kind::Gather, Op::Add, dtype, dtype, 0, {0}}},
-          {{1, std::nullopt, dtype}}};
-}
-
 // From the last token back, so that an op finds its operands on the stack.
 Program compound_program(const Compound& compound) {
   constexpr DType kType = DType::Float32;
@@ -73,11 +51,10 @@ Program compound_program(const Compound& compound) {
   }
   auto port = static_cast<uint16_t>(program.inputs.size());
   std::vector<uint16_t> stack;
-  std::optional<Op> reduce;
   for (size_t at = compound.size; at-- > 0;) {
     const auto [kind, op, dtype] = compound.all[at];
     if (kind == Compound::Kind::Reduce) {
-      reduce = op;
+      program.reduce = op;
       break;
     }
     const KernelKey key = map_key(op, dtype, dtype, 0);
@@ -90,7 +67,7 @@ Program compound_program(const Compound& compound) {
     stack.push_back(static_cast<uint16_t>(program.instructions.size()));
     program.instructions.push_back(instruction);
   }
-  program.outputs.push_back({stack.back(), reduce, compound.all[0].dtype});
+  program.outputs.push_back({stack.back(), compound.all[0].dtype});
   return program;
 }
 
@@ -103,17 +80,24 @@ void add_compound_keys(const std::set<Op>& ops, std::set<KernelKey>& keys) {
   }
 }
 
-Program program_of(KernelKey key) {
-  const DType dtype = key.dtype;
+ModuleBuilder generator_of(KernelKey key) {
+  using enum KernelKind;
+  const int size = size_of(key.dtype);
   switch (key.kind) {
-    case KernelKind::Map: return map_program(key);
-    case KernelKind::Compound: return compound_program(kCompounds.at(key.variant));
-    case KernelKind::Reduce: return {{{dtype, kDense}}, {load_of(0, dtype)}, {{0, key.op, dtype}}};
-    case KernelKind::Gather: return gather_program(dtype, static_cast<GatherForm>(key.variant));
-    default:
-      return {
-          {{dtype, kAnyStep}}, {{Kind::Count, Op::Add, dtype, dtype}}, {{0, std::nullopt, dtype}}};
+    case Map: return map(program_of(key.op, key.dtype, key.result, key.variant));
+    case Reduce: return reduce(reduction_of(key.op, key.dtype));
+    case Count: return count();
+    case Gather: return gather(size, static_cast<GatherForm>(key.variant));
+    case KernelKind::Compound: return define_kernel("", compound_program(kCompounds.at(key.variant))).build;
+    case CopyRows: return copy(size, kDense);
+    case Fill: return copy(size, kUniform);
+    case Deinterleave: return map({{{key.dtype, key.variant}}, {load_of(0, key.dtype)}, {{0, key.dtype}}});
+    case Interleave: return interleave(size, key.variant);
+    case Transpose: return transpose(size);
+    case CopyAny: return copy(size, kAnyStep);
+    case Compiled: break;
   }
+  fail(ErrorKind::Invalid, "a compiled kernel has no key of its own");
 }
 
 }  // namespace
@@ -156,15 +140,7 @@ std::string symbol_of(KernelKey key, Isa isa) {
 }
 
 KernelDefinition define_kernel(KernelKey key, Isa isa) {
-  const std::string symbol = symbol_of(key, isa);
-  if (key.kind >= KernelKind::CopyRows) {
-    return {symbol, [key](const KernelArguments& arguments) { emit_copy(key, arguments); }};
-  }
-  KernelDefinition general = define_kernel(symbol, program_of(key));
-  if (key != gather_key(size_of(key.dtype), GatherForm::Rows)) return general;
-  return {symbol, [key, general](const KernelArguments& arguments) {
-            emit_row_gather(key.dtype, arguments, [&] { general.emit(arguments); });
-          }};
+  return {symbol_of(key, isa), generator_of(key)};
 }
 
 }  // namespace halcast::gen

@@ -7,28 +7,28 @@
 
 namespace halcast::gen::math {
 
-Value exp(Value x);
-Value expm1(Value x);
-Value sigmoid(Value x);
-Value sinh(Value x);
-Value cosh(Value x);
-Value tanh(Value x);
-Value erf(Value x);
-Value erfc(Value x);
+Expr exp(const Expr& x);
+Expr expm1(const Expr& x);
+Expr sigmoid(const Expr& x);
+Expr sinh(const Expr& x);
+Expr cosh(const Expr& x);
+Expr tanh(const Expr& x);
+Expr erf(const Expr& x);
+Expr erfc(const Expr& x);
 
-Value log(Value x);
-Value log1p(Value x);
-Value log2(Value x);  // Exact on powers of two.
-Value asinh(Value x);
-Value acosh(Value x);
-Value atanh(Value x);
-Value pow(Value x, Value y);  // Exactly x * x where y is 2.
+Expr log(const Expr& x);
+Expr log1p(const Expr& x);
+Expr log2(const Expr& x);  // Exact on powers of two.
+Expr asinh(const Expr& x);
+Expr acosh(const Expr& x);
+Expr atanh(const Expr& x);
+Expr pow(const Expr& x, const Expr& y);  // Exactly x * x where y is 2.
 
-Value sin(Value x);
-Value cos(Value x);
-Value tan(Value x);
-Value asin(Value x);
-Value acos(Value x);
-Value atan(Value x);
+Expr sin(const Expr& x);
+Expr cos(const Expr& x);
+Expr tan(const Expr& x);
+Expr asin(const Expr& x);
+Expr acos(const Expr& x);
+Expr atan(const Expr& x);
 
 }  // namespace halcast::gen::math

@@ -1,9 +1,7 @@
 #include "generators/ops/arithmetic.hpp"
 
-#include <algorithm>
 #include <limits>
 
-#include "generators/control.hpp"
 #include "generators/math/math.hpp"
 #include "generators/ops/cast.hpp"
 #include "generators/ops/division.hpp"
@@ -13,120 +11,92 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// x86's instruction gives its second operand where either is NaN or both are zeros. With a scalar
-// first, one more step mends that, by a value that is worked out outside the loop.
-Value minimum_with_scalar(Value scalar, Value a) {
-  return fast_min(scalar, a) | select(is_nan(scalar), scalar, scalar & -0.0);
-}
-
-Value maximum_with_scalar(Value scalar, Value a) {
-  return fast_max(scalar, a) + select(is_nan(scalar), scalar, scalar & -0.0);
-}
+// x86's instruction gives its second operand where either is NaN or both are zeros. With a uniform
+// one first, one more step mends that, by this value.
+Expr nan_or_sign(const Expr& a) { return select(is_nan(a), a, sign_bit(a)); }
 
 // The two orders of x86's instruction disagree only on zeros and NaN, where the union of their bits
 // is NaN or has the lower sign.
-Value minimum(Value a, Value b) {
-  if (a.dtype() == DType::Bool) return a && b;
-  if (!is_float(a.dtype())) return fast_min(a, b);
-  if (target_isa() == Isa::Neon) return overloaded_intrinsic("llvm.minimum", {a, b});
-  if (a.lanes() < b.lanes()) return minimum_with_scalar(a, b);
-  if (b.lanes() < a.lanes()) return minimum_with_scalar(b, a);
-  return fast_min(a, b) | fast_min(b, a);
+Expr minimum(const Expr& a, const Expr& b, unsigned uniform) {
+  if (a.type().is_bool()) return a && b;
+  if (!a.type().is_float()) return min(a, b);
+  if (target_isa() == Isa::Neon) return llvm_intrinsic("minimum", {a, b});
+  if (uniform == 0b10) return minimum(b, a, 0b01);
+  return or_bits(fast_min(a, b), uniform == 0b01 ? nan_or_sign(a) : fast_min(b, a));
 }
 
-Value maximum(Value a, Value b) {
-  if (a.dtype() == DType::Bool) return a || b;
-  if (!is_float(a.dtype())) return fast_max(a, b);
-  if (target_isa() == Isa::Neon) return overloaded_intrinsic("llvm.maximum", {a, b});
-  if (a.lanes() < b.lanes()) return maximum_with_scalar(a, b);
-  if (b.lanes() < a.lanes()) return maximum_with_scalar(b, a);
-  const Value first = fast_max(a, b);
-  const Value second = fast_max(b, a);
-  return (first | second) ^ ((first ^ second) & -0.0);
+Expr maximum(const Expr& a, const Expr& b, unsigned uniform) {
+  if (a.type().is_bool()) return a || b;
+  if (!a.type().is_float()) return max(a, b);
+  if (target_isa() == Isa::Neon) return llvm_intrinsic("maximum", {a, b});
+  if (uniform == 0b10) return maximum(b, a, 0b01);
+  if (uniform == 0b01) return fast_max(a, b) + nan_or_sign(a);
+  const Expr first = fast_max(a, b);
+  const Expr second = fast_max(b, a);
+  return flip_sign(or_bits(first, second), xor_bits(first, second));
 }
 
-// By squaring, for as many bits as the longest exponent has.
-Value integer_power(Value base, Value exponent) {
-  const int lanes = std::max(base.lanes(), exponent.lanes());
+Expr integer_power(const Expr& base, const Expr& exponent) {
   // The only bases whose negative powers are not 0 repeat with a period of 2.
-  const Value count = as_unsigned(select(exponent < 0, exponent & 1, exponent));
-  const Local power(broadcast(constant(base.dtype(), 1), lanes));
-  const Local square(base);
-  repeat(bit_width(union_of_lanes(count)), [&](Value bit) {
-    const Value is_set = (count & (1 << convert(count.dtype(), bit))) != 0;
-    const Value factor = square.get();
-    const Value product = power.get();
-    power.set(select(is_set, product * factor, product));
-    square.set(factor * factor);
-  });
-  return select(exponent < 0 && abs(base) != 1, 0, power.get());
+  const Expr count = as_unsigned(select(exponent < 0, exponent & 1, exponent));
+  const Expr power = bit_cast(base.type(), power_by_squaring(as_unsigned(base), count));
+  return select(exponent < 0 && magnitude_of(base) != 1, 0, power);
 }
 
-Value power(Value a, Value b) {
-  if (is_integer(a.dtype())) return integer_power(a, b);
-  if (b.lanes() > 1) return math::pow(a, b);
-  return branch(b == 2, [&] { return a * a; }, [&] { return math::pow(a, b); });
+Expr shift_left(const Expr& a, const Expr& count) {
+  const Expr shifted = bit_cast(a.type(), as_unsigned(a) << as_unsigned(count));
+  return select(as_unsigned(count) < bits_in(a), shifted, 0);
 }
 
-Value shift_right(Value a, Value count) {
-  if (is_signed(a.dtype())) return a >> as_signed(fast_min(as_unsigned(count), a.bits() - 1));
-  return select(count < a.bits(), a >> count, 0);
+Expr shift_right(const Expr& a, const Expr& count) {
+  if (a.type().is_int()) return a >> min(as_unsigned(count), bits_in(a) - 1);
+  return select(count < bits_in(a), a >> count, 0);
 }
 
-// Between wide vectors, LLVM packs and unpacks masks at a cost that rivals the division's.
-Value divide(Division (*rule)(Value, Value), Value Division::* part, Value a, Value b) {
-  const int total = std::max(a.lanes(), b.lanes());
-  if (is_float(a.dtype()) || total == 1) return rule(a, b).*part;
-  return in_pieces(
-      std::min(total, register_bytes() / size_of(a.dtype())), {a, b},
-      [&](const Values& piece) { return rule(piece[0], b.lanes() == 1 ? b : piece[1]).*part; });
+Expr sign(const Expr& a) {
+  if (a.type().is_float()) return select(a > 0, 1, select(a < 0, -1, a + 0));
+  return min(a.type().is_int() ? max(a, -1) : a, 1);
 }
 
-Value sign(Value a) {
-  if (is_float(a.dtype())) return select(a > 0, 1, select(a < 0, -1, a + 0));
-  return fast_min(is_signed(a.dtype()) ? fast_max(a, -1) : a, 1);
-}
-
-Outcome locate(Value index, Value extent, Value stride) {
-  const Value wide = convert(DType::Int64, index);
-  const Value place = select(wide < 0, wide + extent, wide);
-  const Value outside = as_unsigned(place) >= as_unsigned(extent);
-  return {patch_rare_lanes(outside, place * stride, [] { return 0; }), outside};
+Outcome locate(const Expr& index, const Expr& extent, const Expr& stride) {
+  const Expr wide = convert(Halide::Int(64), index);
+  const Expr place = select(wide < 0, add(wide, extent), wide);
+  const Expr outside = as_unsigned(place) >= as_unsigned(extent);
+  return {patch_rare_lanes(outside, multiply(place, stride), like(place, 0)), outside};
 }
 
 // On values in working form. `b` and `c` repeat the last operand of an op that has fewer.
-Outcome compute(Op op, DType result, Value a, Value b, Value c) {
-  const bool floats = is_float(a.dtype());
+Outcome compute(Op op, DType result, const Expr& a, const Expr& b, const Expr& c, unsigned uniform) {
+  const bool floats = a.type().is_float();
+  const bool bools = a.type().is_bool();
+  const bool by_uniform = (uniform & 0b10) != 0;
   switch (op) {
-    case Op::Add: return {a + b};
-    case Op::Sub: return {a - b};
-    case Op::Mul: return {a * b};
-    case Op::Div:
-      return {floats ? a / b : divide(divide_integers, &Division::quotient, a, b), b == 0};
-    case Op::FloorDiv: return {divide(divide_flooring, &Division::quotient, a, b), b == 0};
-    case Op::Mod: return {divide(divide_flooring, &Division::remainder, a, b), b == 0};
-    case Op::FMod:
-      return {floats ? float_remainder(a, b) : divide(divide_integers, &Division::remainder, a, b),
-              b == 0};
-    case Op::Pow: return {power(a, b), a == 0 && b < 0};
-    case Op::Min: return {minimum(a, b)};
-    case Op::Max: return {maximum(a, b)};
+    case Op::Add: return {add(a, b)};
+    case Op::Sub: return {subtract(a, b)};
+    case Op::Mul: return {multiply(a, b)};
+    case Op::Div: return {floats ? a / b : divide_integers(a, b, by_uniform).quotient, b == 0};
+    case Op::FloorDiv: return {divide_flooring(a, b, by_uniform).quotient, b == 0};
+    case Op::Mod: return {divide_flooring(a, b, by_uniform).remainder, b == 0};
+    case Op::FMod: return {floats ? float_remainder(a, b) : divide_integers(a, b, by_uniform).remainder, b == 0};
+    case Op::Pow: return {floats ? math::pow(a, b) : integer_power(a, b), a == 0 && b < 0};
+    case Op::Min: return {minimum(a, b, uniform)};
+    case Op::Max: return {maximum(a, b, uniform)};
     case Op::Equal: return {a == b};
     case Op::NotEqual: return {a != b};
-    case Op::Less: return {a < b};
-    case Op::LessOrEqual: return {a <= b};
-    case Op::Greater: return {a > b};
-    case Op::GreaterOrEqual: return {a >= b};
+    case Op::Less: return {bools ? !a && b : a < b};
+    case Op::LessOrEqual: return {bools ? !a || b : a <= b};
+    case Op::Greater: return {bools ? a && !b : a > b};
+    case Op::GreaterOrEqual: return {bools ? a || !b : a >= b};
     case Op::IsNaN: return {is_nan(a)};
     case Op::IsInf: return {abs(a) == kInfinity};
-    case Op::And: return {a & b};
-    case Op::Or: return {a | b};
+    case Op::And: return {bools ? a && b : a & b};
+    case Op::Or: return {bools ? a || b : a | b};
     case Op::Xor: return {a ^ b};
-    case Op::Not: return {~a};
-    case Op::ShiftLeft: return {select(as_unsigned(b) < a.bits(), a << b, 0)};
+    case Op::Not: return {bools ? !a : ~a};
+    case Op::ShiftLeft: return {shift_left(a, b)};
     case Op::ShiftRight: return {shift_right(a, b)};
-    case Op::Neg: return {-a};
-    case Op::Abs: return {abs(a)};
+    case Op::Neg: return {negate(a)};
+    case Op::Abs: return {floats ? abs(a) : bit_cast(a.type(), magnitude_of(a))};
     case Op::Sign: return {sign(a)};
     case Op::Floor: return {floor(a)};
     case Op::Ceil: return {ceil(a)};
@@ -155,7 +125,7 @@ Outcome compute(Op op, DType result, Value a, Value b, Value c) {
     case Op::Acosh: return {math::acosh(a)};
     case Op::Atanh: return {math::atanh(a)};
     case Op::Where: return {select(a, b, c)};
-    case Op::Cast: return {cast(a, result)};
+    case Op::Cast: return {cast_to(result, a)};
     case Op::Index: return locate(a, b, c);
   }
   return {};
@@ -163,22 +133,20 @@ Outcome compute(Op op, DType result, Value a, Value b, Value c) {
 
 }  // namespace
 
-Outcome apply(Op op, DType dtype, DType result, Values operands) {
-  if (op == Op::Where) dtype = result = stored_as(dtype);  // It keeps every bit.
+Outcome apply(Op op, DType dtype, DType result, Exprs operands, unsigned uniform) {
+  if (op == Op::Where) dtype = result = unsigned_of_size(size_of(dtype));  // It keeps every bit.
   for (size_t at = 0; at < operands.size(); ++at) {
     operands[at] = to_working(operands[at], operand_dtype(op, dtype, at));
   }
-  operands.resize(kMaxArity, Value(operands.back()));
-  const auto [value, faulty] = compute(op, result, operands[0], operands[1], operands[2]);
-  return {from_working(value, result), is_integer(dtype) ? faulty : std::nullopt};
+  operands.resize(kMaxArity, Expr(operands.back()));
+  const auto [value, faulty] = compute(op, result, operands[0], operands[1], operands[2], uniform);
+  return {from_working(value, result), is_integer(dtype) ? faulty : Expr()};
 }
 
-Value identity_of(Op op, DType dtype) {
-  if (op == Op::Add) return constant(dtype, -0.0);
-  if (op == Op::Mul) return constant(dtype, 1);
-  if (is_float(dtype)) return constant(dtype, op == Op::Min ? kInfinity : -kInfinity);
-  const uint64_t lowest = is_signed(dtype) ? uint64_t{1} << (8 * size_of(dtype) - 1) : 0;
-  return constant_bits(dtype, op == Op::Min ? ~lowest : lowest);
+Expr identity_of(Op op, Type type) {
+  if (op == Op::Add) return constant(type, -0.0);
+  if (op == Op::Mul) return constant(type, 1);
+  return op == Op::Min ? type.max() : type.min();  // For floats these are the infinities.
 }
 
 }  // namespace halcast::gen

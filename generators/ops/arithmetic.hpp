@@ -1,22 +1,21 @@
 // What each op of the table computes. It knows nothing of loops or vector widths.
 #pragma once
 
-#include <optional>
-
 #include "generators/exact.hpp"
 #include "runtime/ops.hpp"
 
 namespace halcast::gen {
 
 struct Outcome {
-  Value value;
-  std::optional<Value> faulty;  // The lanes whose operands are an error.
+  Expr value;
+  Expr faulty;  // Whether the operands are an error. Undefined if none can be.
 };
 
-// Operands and result are as stored in memory, except that a bool may be a mask.
-Outcome apply(Op op, DType dtype, DType result, Values operands);
+// Operands and result are as stored in memory, except that a bool may be a Halide bool. `uniform`
+// has bit i set if operand i is the same along a row, which makes work on it alone nearly free.
+Outcome apply(Op op, DType dtype, DType result, Exprs operands, unsigned uniform = 0);
 
-// The scalar that leaves any other as it is under a reducing op.
-Value identity_of(Op op, DType dtype);
+// The value that leaves any other as it is under a reducing op.
+Expr identity_of(Op op, Type type);
 
 }  // namespace halcast::gen

@@ -5,19 +5,17 @@
 
 namespace halcast::gen {
 
-// The dtype that elements have in memory: bools and 16-bit floats are their bits.
-constexpr DType stored_as(DType dtype) {
-  return dtype == DType::Bool || is_half(dtype) ? unsigned_of_size(size_of(dtype)) : dtype;
-}
+// The type that elements have in memory: bools and 16-bit floats are their bits.
+Type stored_type(DType dtype);
 
-// Takes a value of the same size bit for bit. A mask is the byte 0 or 1.
-Value to_stored(Value value, DType dtype);
+// Takes a value of the same size bit for bit. A Halide bool is the byte 0 or 1.
+Expr to_stored(const Expr& value, DType dtype);
 
-// To and from the form that arithmetic takes: a mask for a bool, float32 for a 16-bit float.
-Value to_working(Value value, DType dtype);
-Value from_working(Value value, DType dtype);
+// To and from the form that arithmetic takes: a Halide bool for a bool, float32 for a 16-bit float.
+Expr to_working(const Expr& value, DType dtype);
+Expr from_working(const Expr& value, DType dtype);
 
 // From working form to working form, except that from_working has yet to round a 16-bit float.
-Value cast(Value value, DType to);
+Expr cast_to(DType to, const Expr& value);
 
 }  // namespace halcast::gen

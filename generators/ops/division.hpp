@@ -6,17 +6,18 @@
 namespace halcast::gen {
 
 struct Division {
-  Value quotient;
-  Value remainder;
+  Expr quotient;
+  Expr remainder;
 };
 
 // Toward zero, as in C, but the lowest integer over -1 wraps. A zero divisor acts as 1.
-Division divide_integers(Value a, Value b);
+// A `uniform` divisor is the same along a row, so it is worth preparing.
+Division divide_integers(const Expr& a, const Expr& b, bool uniform);
 
 // As C's fmod.
-Value float_remainder(Value a, Value b);
+Expr float_remainder(const Expr& a, const Expr& b);
 
 // Toward minus infinity, for integers and floats, as NumPy's divmod.
-Division divide_flooring(Value a, Value b);
+Division divide_flooring(const Expr& a, const Expr& b, bool uniform);
 
 }  // namespace halcast::gen

@@ -1,6 +1,7 @@
 // Each node is computed as late as its readers allow: its stage counts the trips through scratch
 // between it and the region's stores. Nodes of one stage on the same axes are a bundle. An edge
-// between bundles always changes the stage, so they form no cycle.
+// between bundles always changes the stage, so they form no cycle. A reduction's kernel stores
+// nothing else, so its bundle holds only the nodes that nothing else reads.
 #include "runtime/plan/bundle.hpp"
 
 #include <algorithm>
@@ -19,6 +20,7 @@ constexpr int32_t kMaxBundleWork = 96;
 struct Group {
   int32_t stage;
   std::optional<AxisMask> axes;  // None if no other node may join.
+  bool reduces = false;
   int32_t work = 0;
   Bundle bundle = {};
 };
@@ -69,11 +71,27 @@ class Bundler {
   size_t group_for(int32_t stage, std::optional<AxisMask> axes, int32_t work) {
     for (; axes; ++stage) {
       const auto found = std::ranges::find_if(
-          groups_, [&](const Group& group) { return group.stage == stage && group.axes == axes; });
+          groups_, [&](const Group& group) { return group.stage == stage && group.axes == axes && !group.reduces; });
       if (found == groups_.end()) break;
       if (found->work + work <= kMaxBundleWork) return found - groups_.begin();
     }
     groups_.push_back({stage, axes});
+    return groups_.size() - 1;
+  }
+
+  // The group of the reduction that alone reads the node, if it can take it.
+  std::optional<size_t> reduction_for(NodeId id, int32_t work) const {
+    const auto& readers = reads_[id].from;
+    if (looped_by(id) != id || readers.empty() || std::ranges::count(readers, readers[0]) != std::ssize(readers)) return std::nullopt;
+    const Group& group = groups_[readers[0]];
+    const bool fits = group.axes == node(id).access.axes() && group.work + work <= kMaxBundleWork;
+    return group.reduces && fits ? std::optional(readers[0]) : std::nullopt;
+  }
+
+  size_t choose_group(NodeId id, std::optional<AxisMask> axes, int32_t work) {
+    if (const std::optional<size_t> reduction = reduction_for(id, work)) return *reduction;
+    if (node(id).kind != Kind::Reduce) return group_for(reads_[id].stage, axes, work);
+    groups_.push_back({reads_[id].stage, axes, /*reduces=*/true});
     return groups_.size() - 1;
   }
 
@@ -83,7 +101,7 @@ class Bundler {
     const Access& access = node(looped.value_or(id)).access;
     const int32_t work = node(id).kind == Kind::Reduce ? 2 : own_work(term);
     const size_t at =
-        group_for(reads_[id].stage, looped ? std::optional(access.axes()) : std::nullopt, work);
+        choose_group(id, looped ? std::optional(access.axes()) : std::nullopt, work);
     Group& group = groups_[at];
     group.work += work;
     group.bundle.mask = access.axes();
@@ -93,7 +111,7 @@ class Bundler {
       group.bundle.results.push_back(id);
     }
     for (const NodeId arg : node(id).args) {
-      const bool joins = looped && looped_by(arg) == arg && node(arg).access.axes() == group.axes;
+      const bool joins = looped && !group.reduces && looped_by(arg) == arg && node(arg).access.axes() == group.axes;
       reads_[arg].stage = std::max(reads_[arg].stage, group.stage + (joins ? 0 : 1));
       reads_[arg].from.push_back(at);
     }

@@ -82,9 +82,10 @@ class Translator {
   }
 
   Result result_of(NodeId id) {
-    if (node(id).kind != Kind::Reduce) return {value_of(id), std::nullopt, term(id).dtype};
+    if (node(id).kind != Kind::Reduce) return {value_of(id), term(id).dtype};
     const KernelKey key = reduce_key(term(id).op, term(id).op_dtype);
-    return {value_of(node(id).args[0]), key.op, key.dtype};
+    program.reduce = key.op;
+    return {value_of(node(id).args[0]), key.dtype};
   }
 
   const TileWriter& writer_;
@@ -115,7 +116,7 @@ bool write_bundle(TileWriter& writer, KernelCompiler& compiler, const Builder& b
     const NodeId id = bundle.results[at];
     const AxisList axes = writer.axes_of(region.nodes[id].access);
     places[id] = output_place(writer, places[id], axes,
-                              program.outputs[at].reduce ? Axes() : translated.columns,
+                              program.reduce ? Axes() : translated.columns,
                               size_of(program.outputs[at].dtype));
     operands.push_back(*places[id]);
   }

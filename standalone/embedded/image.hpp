@@ -112,7 +112,8 @@ inline std::string key_of(Program program) {
     transfer_all(out, kind, op, dtype, result, port);
     out.raw(args.data(), sizeof args);
   }
-  for (auto& [place, reduce, dtype] : program.outputs) transfer_all(out, place, reduce, dtype);
+  transfer_all(out, program.reduce);
+  for (auto& [place, dtype] : program.outputs) transfer_all(out, place, dtype);
   return out.bytes;
 }
 

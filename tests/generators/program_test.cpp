@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "generators/schedule/program_kernel.hpp"
+#include "generators/kernels/kernels.hpp"
 #include "runtime/fail.hpp"
 #include "tests/kernels/matrix.hpp"
 
@@ -21,12 +21,7 @@ struct Draft : Program {
 
   uint16_t read(DType dtype, Step step, Kind kind = Kind::Load, uint16_t offset = 0) {
     inputs.push_back({dtype, step});
-    return add({kind,
-                Op::Add,
-                dtype,
-                kind == Kind::Count ? Int64 : dtype,
-                static_cast<uint16_t>(inputs.size() - 1),
-                {offset}});
+    return add({kind, Op::Add, dtype, dtype, static_cast<uint16_t>(inputs.size() - 1), {offset}});
   }
 
   // The op's type is that of the operand that decides it.
@@ -40,8 +35,10 @@ struct Draft : Program {
                                  : add({Kind::Map, Op::Cast, dtype_of(value), to, 0, {value}});
   }
 
-  void output(uint16_t value, std::optional<Op> reduce = {}) {
-    outputs.push_back({value, reduce, dtype_of(value)});
+  void output(uint16_t value) { outputs.push_back({value, dtype_of(value)}); }
+
+  Program reduced(uint16_t value, Op op) const {
+    return {inputs, instructions, {{value, dtype_of(value)}}, op};
   }
 
   DType dtype_of(uint16_t value) const { return instructions[value].result; }
@@ -71,9 +68,7 @@ std::optional<std::vector<Bits>> interpret(const Catalogue& catalogue, const Pro
     const Arguments arguments = {values[args[0]], values[args[1]], values[args[2]]};
     const auto [start, row_stride, column_stride] = operands[port];
     const uint64_t address = start + row * row_stride + column * column_stride;
-    if (kind == Kind::Count) {
-      value = address;
-    } else if (kind != Kind::Map) {
+    if (kind != Kind::Map) {
       const uint64_t offset = kind == Kind::Gather ? arguments[0] * size_of(dtype) : 0;
       std::memcpy(&value, reinterpret_cast<const void*>(address + offset), size_of(dtype));
     } else if (is_approximate(op, dtype)) {
@@ -108,14 +103,13 @@ void check_call(const Catalogue& catalogue, const Program& program, Kernel kerne
           return instruction.kind == Kind::Gather && instruction.port == port;
         });
     matrices
-        .emplace_back(spaced(dtype, kRows, columns + (is_table ? kMaxOffset : 0),
-                             step == kAnyStep ? -7 : step),
+        .emplace_back(spaced(dtype, kRows, columns + (is_table ? kMaxOffset : 0), step),
                       placement)
         .fill([&, type = dtype](int64_t, int64_t) { return filler(port, type, random); });
     ++port;
   }
   for (const Result& result : program.outputs) {
-    matrices.emplace_back(spaced(result.dtype, kRows, result.reduce ? 1 : columns), placement);
+    matrices.emplace_back(spaced(result.dtype, kRows, program.reduce ? 1 : columns), placement);
   }
   std::vector<Operand> operands(matrices.size());
   std::ranges::transform(matrices, operands.begin(), &Matrix::operand);
@@ -134,12 +128,12 @@ void check_call(const Catalogue& catalogue, const Program& program, Kernel kerne
   }
   ASSERT_EQ(fault.instruction, -1);
   for (size_t at = 0; at < outputs.size(); ++at) {
-    const auto& [instruction, op, dtype] = program.outputs[at];
+    const auto& [instruction, dtype] = program.outputs[at];
     for (int64_t row = 0; row < kRows; ++row) {
       std::vector<Bits> expected(columns);
       for (int64_t column = 0; column < columns; ++column)
         expected[column] = elements[row * columns + column][instruction];
-      if (op) expected = {reduce(*op, dtype, expected)};
+      if (program.reduce) expected = {reduce(*program.reduce, dtype, expected)};
       for (int64_t column = 0; column < std::ssize(expected); ++column) {
         ASSERT_TRUE(same(dtype, outputs[at].at(row, column), expected[column]))
             << text_of("output ", at, " at ", row, ", ", column, " has bits ",
@@ -152,7 +146,7 @@ void check_call(const Catalogue& catalogue, const Program& program, Kernel kerne
 
 void check(const Program& program, const Filler& filler = any_value) {
   for (const Catalogue* catalogue : usable_catalogues()) {
-    const gen::LoadedKernel loaded = gen::compile_and_load(program, catalogue->isa);
+    const gen::LoadedKernel loaded = gen::compile_and_load(gen::define_kernel("tested", program), catalogue->isa);
     for (const int64_t columns : row_lengths()) {
       SCOPED_TRACE(text_of(name_of(catalogue->isa), ", ", columns, " columns"));
       check_call(*catalogue, program, loaded.kernel, columns, filler);
@@ -175,34 +169,58 @@ TEST(Compiled, ReductionsJoinTheirProducers) {
   Draft p;
   const uint16_t x = p.read(Float32, kDense);
   const uint16_t y = p.map(Op::Tanh, {p.map(Op::Sub, {x, p.read(Float32, kUniform)})});
-  p.output(y);
-  p.output(y, Op::Add);
-  p.output(p.cast(y, Float64), Op::Mul);
-  p.output(x, Op::Max);
-  p.output(p.map(Op::IsNaN, {x}), Op::Max);
-  check(p);
+  check(p.reduced(y, Op::Add));
+  check(p.reduced(y, Op::Max));
+  const uint16_t wide = p.cast(y, Float64);
+  check(p.reduced(wide, Op::Mul));
+  const uint16_t is_nan = p.map(Op::IsNaN, {y});
+  check(p.reduced(is_nan, Op::Max));
+}
+
+TEST(Compiled, OutputsMayOverwriteEachOthersInputs) {
+  Draft p;
+  const uint16_t a = p.read(Int32, kDense);
+  const uint16_t b = p.read(Int32, kDense);
+  p.output(p.map(Op::Add, {a, b}));
+  p.output(p.map(Op::Sub, {a, b}));
+  for (const Catalogue* catalogue : usable_catalogues()) {
+    std::vector<int32_t> x(kLongestRow, 7);
+    std::vector<int32_t> y(kLongestRow, 2);
+    const Operand first{reinterpret_cast<uint64_t>(x.data())};
+    const Operand second{reinterpret_cast<uint64_t>(y.data())};
+    const std::array operands{first, second, first, second};
+    gen::compile_and_load(gen::define_kernel("tested", p), catalogue->isa).kernel(operands.data(), 1, kLongestRow, nullptr);
+    EXPECT_EQ(x, std::vector(kLongestRow, 9));
+    EXPECT_EQ(y, std::vector(kLongestRow, 5));
+  }
+}
+
+TEST(Compiled, AFaultIsReportedEvenIfItsValueCancels) {
+  Draft p;
+  const uint16_t quotient = p.map(Op::Div, {p.read(UInt16, kDense), p.read(UInt16, kDense)});
+  p.output(p.map(Op::Sub, {quotient, quotient}));
+  check(p, [](size_t /*port*/, DType /*dtype*/, std::mt19937_64& random) { return random() % 99; });
 }
 
 TEST(Compiled, UniformValuesFillAndReduceARow) {
   Draft p;
   const uint16_t y = p.map(Op::Exp, {p.read(Float32, kUniform)});
   p.output(y);
-  p.output(y, Op::Add);
-  p.output(p.read(Int64, kAnyStep, Kind::Count));
   check(p);
+  check(p.reduced(y, Op::Add));
 }
 
-TEST(Compiled, GathersFollowComputedOffsets) {
-  for (const Step index_step : {kUniform, kDense}) {
+TEST(Compiled, GatheredRowsJoinTheirReaders) {
+  for (const Step step : {kDense, kMaxStep}) {
     Draft p;
-    const uint16_t offset = p.map(
-        Op::Index, {p.read(Int32, index_step), p.read(Int64, kUniform), p.read(Int64, kUniform)});
-    p.output(p.map(Op::Neg, {p.read(Float32, kDense, Kind::Gather, offset)}));
-    check(p, [](size_t port, DType dtype, std::mt19937_64& random) -> Bits {
-      if (port == 0) return encode(Int32, static_cast<int>(random() % 6) - 3);
-      if (port == 1) return kMaxOffset + 1;
-      return port == 2 ? 1 : random_value(dtype, random);
-    });
+    const uint16_t rows = p.read(Float32, kDense, Kind::Gather, p.read(Int64, kUniform));
+    const uint16_t y = p.map(Op::Sub, {rows, p.read(Float32, step)});
+    p.output(y);
+    const auto filler = [](size_t port, DType dtype, std::mt19937_64& random) -> Bits {
+      return port == 0 ? random() % (kMaxOffset + 1) : random_value(dtype, random);
+    };
+    check(p, filler);
+    check(p.reduced(y, Op::Add), filler);
   }
 }
 
@@ -211,7 +229,7 @@ Draft random_program(std::mt19937_64& random) {
   const auto any_dtype = [&] { return kDTypes[random() % kDTypes.size()].dtype; };
   const auto earlier = [&] { return static_cast<uint16_t>(random() % p.instructions.size()); };
   for (int input = 0; input < 3; ++input)
-    p.read(any_dtype(), static_cast<Step>(random() % (kMaxStep + 2) - 1));
+    p.read(any_dtype(), static_cast<Step>(random() % (kMaxStep + 1)));
   for (int ops = 0; ops < 6;) {
     const OpInfo& info = kOps[random() % kOps.size()];
     const DType dtype = any_dtype();
@@ -222,7 +240,6 @@ Draft random_program(std::mt19937_64& random) {
     p.output(p.map(info.op, args));
     ++ops;
   }
-  p.output(p.cast(earlier(), widened(any_dtype())), Op::Min);
   return p;
 }
 

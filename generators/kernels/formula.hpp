@@ -1,0 +1,60 @@
+// A Program as Halide expressions, and the vectors that suit it.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "generators/kernels/kernel_generator.hpp"
+#include "generators/kernels/runs.hpp"
+#include "runtime/program.hpp"
+
+namespace halcast::gen {
+
+// The program of one op. `uniform` has bit i set where operand i is uniform.
+Program program_of(Op op, DType dtype, DType result, unsigned uniform);
+// The program that reduces the rows of one input.
+Program reduction_of(Op op, DType dtype);
+
+struct Vectors {
+  int lanes;    // Of one vector.
+  int unroll;   // Vectors in a turn of the main loop.
+  bool masked;  // Whether a row's last few columns can be one masked vector.
+  bool apart;   // Whether a turn's vectors stay apart. If not, they are one wide vector.
+
+  int width_in(const Run& run) const { return apart ? std::min(lanes, run.lanes) : run.lanes; }
+};
+
+class Formula {
+ public:
+  // Adds the program's inputs to a generator that is being configured: `in0`, `in1` and so on, and
+  // `fault` if any instruction can report one.
+  template <typename Generator>
+  void configure(Generator& generator, const Program& program) {
+    program_ = program;
+    for (size_t port = 0; port < program.inputs.size(); ++port) {
+      inputs_.push_back(generator.template add_input<Buffer<>>("in" + std::to_string(port), type_of(port), dimensions_of(port)));
+    }
+    if (can_fault()) fault_ = generator.template add_input<Expr>("fault", Halide::Handle());
+  }
+
+  // Takes a value that must be computed exactly once, and returns an Expr that reads it.
+  using Keeper = std::function<Expr(const Expr&)>;
+
+  // The outputs at (column, row), in their stored types. If there are several, all that they share
+  // is kept, and so are they, since storing one may overwrite an input of the next.
+  Exprs evaluate(const Var& column, const Var& row, const Expr& columns, const Keeper& keep);
+
+  Vectors vectors() const;
+
+ private:
+  Type type_of(size_t port) const;
+  int dimensions_of(size_t port) const;
+  bool can_fault() const;
+  Expr read(const Instruction& instruction, const Var& column, const Var& row, const Expr& columns);
+
+  Program program_;
+  std::vector<Halide::GeneratorInput<Buffer<>>*> inputs_;
+  Halide::GeneratorInput<Expr>* fault_ = nullptr;
+};
+
+}  // namespace halcast::gen

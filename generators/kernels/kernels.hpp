@@ -1,0 +1,28 @@
+// The generators, for programs that run them without a command line. Each is also registered under
+// the name of its function here: see docs/generators.md.
+#pragma once
+
+#include "generators/compile.hpp"
+#include "runtime/kernel_key.hpp"
+#include "runtime/program.hpp"
+
+namespace halcast::gen {
+
+ModuleBuilder map(const Program& program);
+ModuleBuilder reduce(const Program& program);
+ModuleBuilder gather(int element_size, GatherForm form);
+ModuleBuilder count();
+
+// `step` is the source's column stride: kAnyStep, -1, or from kUniform to kMaxStep.
+ModuleBuilder copy(int element_size, int step);
+ModuleBuilder interleave(int element_size, int columns);
+ModuleBuilder transpose(int element_size);
+
+// For a source and a target that have any column strides.
+inline constexpr int kAnyStep = -2;
+
+inline KernelDefinition define_kernel(std::string symbol, const Program& program) {
+  return {std::move(symbol), program.reduce ? reduce(program) : map(program)};
+}
+
+}  // namespace halcast::gen

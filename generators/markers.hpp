@@ -1,0 +1,75 @@
+// What Halide 21 cannot express. Each function here returns a *marker*: a pure call that Halide
+// vectorises like any other, and that one lowering pass then replaces with the real thing.
+// Each comment ends with what Halide would need for the marker to go.
+#pragma once
+
+#include <Halide.h>
+
+#include <string>
+#include <vector>
+
+namespace halcast::gen {
+
+using Halide::Expr;
+using Halide::Type;
+using Exprs = std::vector<Expr>;
+
+// Adds the pass. It also mends some of Halide's own lowering, as markers.cpp explains.
+void expand_markers_in(Halide::Pipeline& pipeline, const Halide::Target& target);
+
+// As static_cast does. Halide's own cast may merge with the next, and so skip a rounding. A float
+// that the integer cannot hold gives an unspecified value. Needs: casts that strict_float protects.
+Expr convert(Type type, const Expr& a);
+
+// LLVM's intrinsic of that name, such as "fma", whose operands and result have one type. Needs:
+// `fma` (pull request 8900), and for the others a way to call an intrinsic on whole vectors.
+Expr llvm_intrinsic(const std::string& name, const Exprs& operands);
+
+// AVX-512's "scalef", "getexp" or "getmant". Needs: the same.
+Expr avx512_intrinsic(const std::string& name, const Exprs& operands);
+
+// `a < b ? a : b`, and the same with `>`, as x86's one instruction. Needs: the same.
+Expr first_if_less(const Expr& a, const Expr& b);
+Expr first_if_greater(const Expr& a, const Expr& b);
+
+// Between float32 and the bits of a float16, on AVX2 and NEON. Needs: native conversions on
+// ARMv8.0, and on x86 ones that LLVM does not merge into float16 arithmetic that the CPU lacks.
+Expr widen_float16_natively(const Expr& bits);
+Expr narrow_float16_natively(const Expr& x);
+
+// Computes `general` for a vector in which `mask` holds anywhere, and only `special` for the others.
+// The two must agree wherever it does not hold. Needs: a select that branches on whole vectors.
+Expr branch_if_any(const Expr& mask, const Expr& general, const Expr& special);
+
+// `select(mask, rare, usual)`, which skips the work of `rare` unless a lane needs it. Needs: the same.
+Expr patch_rare_lanes(const Expr& mask, const Expr& usual, const Expr& rare);
+
+// The same, calling libm for just those lanes. `function` is the name for double, such as "sin";
+// float32 calls "sinf". Needs: the same, and extern calls that scalarise into a loop.
+Expr patch_with_libm(const Expr& mask, const Expr& usual, const std::string& function,
+                     const Exprs& arguments);
+
+// The wrapping power of unsigned integers, by squaring for as many bits as the vector's longest
+// exponent has. Needs: a reduction domain whose extent depends on data.
+Expr power_by_squaring(const Expr& base, const Expr& exponent);
+
+// What a Fault would record, if `faulty` holds.
+struct Check {
+  Expr faulty;
+  int instruction;
+  Expr first;
+  Expr second;
+};
+
+// Gives `value`, and fills in the Fault at `address` if the check fails and it is still empty.
+// Needs: a `require` that is vectorised, and works without Halide's runtime.
+Expr report_fault(const Expr& value, const Expr& address, const Check& check);
+
+// Gives `value`, and prefetches what `element` would load. Needs: Func::prefetch for coordinates
+// that depend on data.
+Expr with_prefetch(const Expr& value, const Expr& element);
+
+// An int64 as a buffer's coordinate, which keeps its 64 bits. Needs: 64-bit coordinates.
+Expr long_coordinate(const Expr& offset);
+
+}  // namespace halcast::gen
