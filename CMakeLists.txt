@@ -17,6 +17,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(HalcastTargets)
+include(HalcastOp)
 
 # The parts to build.
 if(NOT DEFINED HALCAST_FOLDERS)

@@ -76,6 +76,15 @@ foreach(target halcast_kernels halcast_graph halcast_onnx onnx_library)
     install(TARGETS ${target} EXPORT halcast INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   endif()
 endforeach()
+# The generators, with the headers that a user's op includes.
+if(TARGET halcast_generators)
+  set_target_properties(halcast_generators PROPERTIES EXPORT_NAME generators)
+  install(TARGETS halcast_generators EXPORT halcast
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${bundle_dir}/include)
+  install(TARGETS halcast_generator)
+  install(DIRECTORY generators runtime generators/include/halcast DESTINATION ${bundle_dir}/include
+          FILES_MATCHING PATTERN *.hpp PATTERN include EXCLUDE PATTERN plan EXCLUDE PATTERN api EXCLUDE)
+endif()
 # Lets a program find the module, which it loads only on request.
 if(TARGET halcast_compiler)
   add_library(halcast_compiler_path INTERFACE)
@@ -90,8 +99,8 @@ install(FILES LICENSE README.md TYPE DOC)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/halcast)
 install(EXPORT halcast NAMESPACE halcast:: FILE halcast-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(halcast-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/halcast-config.cmake cmake/HalcastModel.cmake
-              ${PROJECT_BINARY_DIR}/halcast-config-version.cmake
+install(FILES cmake/halcast-config.cmake cmake/HalcastHalide.cmake cmake/HalcastModel.cmake
+              cmake/HalcastOp.cmake ${PROJECT_BINARY_DIR}/halcast-config-version.cmake
         DESTINATION ${package_dir})
 
 # Its paths start from its own folder, so that an archive can be unpacked anywhere.

@@ -1,3 +1,23 @@
+include(${CMAKE_CURRENT_LIST_DIR}/HalcastHalide.cmake)
+
+# Sets `result` to a command line that runs halcast with Halide in reach, or stops.
+function(halcast_compiling_command result)
+  halcast_locate_halide(package problem)
+  set(path "$ENV{LD_LIBRARY_PATH}")
+  if(package)
+    string(REGEX REPLACE ":$" "" path "${package}/lib64:${package}/lib:${path}")
+  endif()
+  set(command "${CMAKE_COMMAND}" -E env "LD_LIBRARY_PATH=${path}" "${HALCAST_EXECUTABLE}")
+  set(probe "${CMAKE_CURRENT_BINARY_DIR}/halcast_models/probe.onnxtxt")
+  file(WRITE "${probe}" "<ir_version: 10, opset_import: [\"\" : 21]> g (float x) => (float x) {}")
+  execute_process(COMMAND ${command} run "${probe}" --random --compile
+                  RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE error)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "halcast_add_model cannot run the compiler. ${problem}\n${error}")
+  endif()
+  set(${result} ${command} PARENT_SCOPE)
+endfunction()
+
 # halcast_add_model(<target> <model> [NAME <name>] [TARGET <cpus>] [OPTIONS <option>...])
 #
 # Runs `halcast compile` on the model whenever it changes. If <target> exists, the model is linked
@@ -11,6 +31,15 @@ function(halcast_add_model target model)
     message(FATAL_ERROR "halcast_add_model needs the halcast command. Set HALCAST_EXECUTABLE to it.")
   endif()
   get_filename_component(model "${model}" ABSOLUTE)
+  halcast_compiling_command(halcast)
+  get_source_file_property(generated "${model}" GENERATED)
+  if(NOT generated)
+    execute_process(COMMAND ${halcast} info "${model}"
+                    RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE error)
+    if(NOT status EQUAL 0)
+      message(FATAL_ERROR "halcast_add_model(${target}): ${error}")
+    endif()
+  endif()
   if(NOT DEFINED arg_NAME AND TARGET ${target})
     get_filename_component(arg_NAME "${model}" NAME_WLE)
   elseif(NOT DEFINED arg_NAME)
@@ -35,7 +64,7 @@ function(halcast_add_model target model)
   set(files "${folder}/libhalcast_${name}.a" "${folder}/halcast_${name}.h")
   add_custom_command(
     OUTPUT ${files}
-    COMMAND "${HALCAST_EXECUTABLE}" compile "${model}" -o "${folder}" --name ${name}
+    COMMAND ${halcast} compile "${model}" -o "${folder}" --name ${name}
             --target ${arg_TARGET} ${arg_OPTIONS}
     DEPENDS "${model}" "${HALCAST_EXECUTABLE}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)

@@ -13,9 +13,10 @@
 #include "compiler/load_object.hpp"
 #include "generators/kernels/kernels.hpp"
 
-namespace Halide::Internal {
-int get_llvm_version();
-}
+namespace Halide {  // NOLINT(readability-identifier-naming)
+struct Target;
+Target get_host_target();
+}  // namespace Halide
 
 namespace halcast {
 namespace {
@@ -23,7 +24,7 @@ namespace {
 // The library does not tell its version, but the header that comes with it does.
 std::string read_halide_version() {
   Dl_info library;
-  if (dladdr(reinterpret_cast<void*>(Halide::Internal::get_llvm_version), &library) != 0) {
+  if (dladdr(reinterpret_cast<void*>(Halide::get_host_target), &library) != 0) {
     std::ifstream header(std::filesystem::path(library.dli_fname).parent_path() /
                          "../include/HalideRuntime.h");
     for (std::string word; header >> word;) {

@@ -1,4 +1,5 @@
-// Turns generators into machine code that has halcast's own calling convention (runtime/kernel.hpp).
+// Turns generators into machine code that has halcast's own calling convention
+// (runtime/kernel.hpp).
 #pragma once
 
 #include <filesystem>
@@ -19,9 +20,9 @@ namespace halcast::gen {
 
 // Runs one generator. Its arguments stand for those of a Kernel as follows.
 //
-//   each buffer in turn   an Operand. Its dimensions are (row), (column, row) or (column, row, offset).
-//   address, row_stride, column_stride   the fields of the first Operand
-//   columns, fault        the Kernel's arguments of those names
+//   each buffer in turn   an Operand. Its dimensions are (row), (column, row) or (column, row,
+//   offset). address, row_stride, column_stride   the fields of the first Operand columns, fault
+//   the Kernel's arguments of those names
 using ModuleBuilder = std::function<Halide::Module(const Halide::GeneratorContext&)>;
 
 struct KernelDefinition {

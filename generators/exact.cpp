@@ -19,7 +19,8 @@ Expr constant(Type type, long double number) {
   const auto narrow = static_cast<float>(number);
   // Halide takes the constants +0 and -0 for one, and refuses to simplify around a NaN.
   if (std::isnan(wide) || (wide == 0 && std::signbit(wide))) {
-    return bit_cast(type, type.bits() == 64 ? Expr(std::bit_cast<uint64_t>(wide)) : Expr(std::bit_cast<uint32_t>(narrow)));
+    return bit_cast(type, type.bits() == 64 ? Expr(std::bit_cast<uint64_t>(wide))
+                                            : Expr(std::bit_cast<uint32_t>(narrow)));
   }
   return type.bits() == 64 ? Expr(wide) : Expr(narrow);
 }

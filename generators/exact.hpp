@@ -25,10 +25,12 @@ concept Number = std::is_arithmetic_v<T>;
 // An Expr, or a C++ number that takes the type of the Expr beside it.
 class Argument {
  public:
-  Argument(Expr expr) : expr_(std::move(expr)) {}   // NOLINT(google-explicit-constructor)
+  Argument(Expr expr) : expr_(std::move(expr)) {}    // NOLINT(google-explicit-constructor)
   Argument(Number auto number) : number_(number) {}  // NOLINT(google-explicit-constructor)
 
-  Expr beside(const Argument& other) const { return expr_.defined() ? expr_ : like(other.expr_, number_); }
+  Expr beside(const Argument& other) const {
+    return expr_.defined() ? expr_ : like(other.expr_, number_);
+  }
 
  private:
   Expr expr_;
@@ -36,7 +38,7 @@ class Argument {
 };
 
 // Halide's operators take no number but an int, and would truncate 0.5 to one.
-#define HALCAST_WITH_NUMBER(op)                                                       \
+#define HALCAST_WITH_NUMBER(op)                                                     \
   inline Expr operator op(const Expr& a, Number auto b) { return a op like(a, b); } \
   inline Expr operator op(Number auto a, const Expr& b) { return like(b, a) op b; }
 HALCAST_WITH_NUMBER(+)
@@ -55,7 +57,9 @@ HALCAST_WITH_NUMBER(&)
 // Halide's is 0 - a, which leaves +0 as it is. This makes a use of it ambiguous: call `negate`.
 Expr operator-(const Expr& a) = delete;
 
-inline Expr bit_cast(Type type, const Expr& a) { return a.type() == type ? a : Halide::reinterpret(type, a); }
+inline Expr bit_cast(Type type, const Expr& a) {
+  return a.type() == type ? a : Halide::reinterpret(type, a);
+}
 inline Expr as_unsigned(const Expr& a) { return bit_cast(Halide::UInt(a.type().bits()), a); }
 inline Expr as_signed(const Expr& a) { return bit_cast(Halide::Int(a.type().bits()), a); }
 inline int bits_in(const Expr& a) { return a.type().bits(); }
@@ -69,9 +73,15 @@ Expr negate(const Expr& a);
 inline Expr magnitude_of(const Expr& a) { return as_unsigned(select(a < 0, negate(a), a)); }
 
 // On the bits of floats.
-inline Expr and_bits(const Expr& a, const Expr& b) { return bit_cast(a.type(), as_unsigned(a) & as_unsigned(b)); }
-inline Expr or_bits(const Expr& a, const Expr& b) { return bit_cast(a.type(), as_unsigned(a) | as_unsigned(b)); }
-inline Expr xor_bits(const Expr& a, const Expr& b) { return bit_cast(a.type(), as_unsigned(a) ^ as_unsigned(b)); }
+inline Expr and_bits(const Expr& a, const Expr& b) {
+  return bit_cast(a.type(), as_unsigned(a) & as_unsigned(b));
+}
+inline Expr or_bits(const Expr& a, const Expr& b) {
+  return bit_cast(a.type(), as_unsigned(a) | as_unsigned(b));
+}
+inline Expr xor_bits(const Expr& a, const Expr& b) {
+  return bit_cast(a.type(), as_unsigned(a) ^ as_unsigned(b));
+}
 inline Expr sign_bit(const Expr& a) { return and_bits(a, like(a, -0.0)); }
 // `a`, negated where the sign bit of `b` is set.
 inline Expr flip_sign(const Expr& a, const Expr& b) { return xor_bits(a, sign_bit(b)); }

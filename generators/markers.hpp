@@ -1,5 +1,5 @@
 // What Halide 21 cannot express. Each function here returns a *marker*: a pure call that Halide
-// vectorises like any other, and that one lowering pass then replaces with the real thing.
+// vectorises like any other, and that the pass in backend/ then replaces with the real thing.
 // Each comment ends with what Halide would need for the marker to go.
 #pragma once
 
@@ -13,9 +13,6 @@ namespace halcast::gen {
 using Halide::Expr;
 using Halide::Type;
 using Exprs = std::vector<Expr>;
-
-// Adds the pass. It also mends some of Halide's own lowering, as markers.cpp explains.
-void expand_markers_in(Halide::Pipeline& pipeline, const Halide::Target& target);
 
 // As static_cast does. Halide's own cast may merge with the next, and so skip a rounding. A float
 // that the integer cannot hold gives an unspecified value. Needs: casts that strict_float protects.
@@ -37,11 +34,13 @@ Expr first_if_greater(const Expr& a, const Expr& b);
 Expr widen_float16_natively(const Expr& bits);
 Expr narrow_float16_natively(const Expr& x);
 
-// Computes `general` for a vector in which `mask` holds anywhere, and only `special` for the others.
-// The two must agree wherever it does not hold. Needs: a select that branches on whole vectors.
+// Computes `general` for a vector in which `mask` holds anywhere, and only `special` for the
+// others. The two must agree wherever it does not hold. Needs: a select that branches on whole
+// vectors.
 Expr branch_if_any(const Expr& mask, const Expr& general, const Expr& special);
 
-// `select(mask, rare, usual)`, which skips the work of `rare` unless a lane needs it. Needs: the same.
+// `select(mask, rare, usual)`, which skips the work of `rare` unless a lane needs it. Needs: the
+// same.
 Expr patch_rare_lanes(const Expr& mask, const Expr& usual, const Expr& rare);
 
 // The same, calling libm for just those lanes. `function` is the name for double, such as "sin";

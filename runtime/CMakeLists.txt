@@ -16,6 +16,14 @@ endif()
 include(HalcastCatalogue)
 halcast_add_catalogue(halcast_kernels)
 
+# For halcast_add_op: the instruction sets that a user's op needs, and the names that it cannot have.
+file(READ ${PROJECT_SOURCE_DIR}/include/halcast/halcast.h header)
+string(REGEX MATCHALL "halcast_[a-z0-9_]+" names "${header}")
+list(TRANSFORM names REPLACE "^halcast_" "")
+list(REMOVE_DUPLICATES names)
+set_target_properties(halcast_kernels PROPERTIES HALCAST_ISAS "${HALCAST_ISAS}"
+                      HALCAST_C_NAMES "${names};index" EXPORT_PROPERTIES "HALCAST_ISAS;HALCAST_C_NAMES")
+
 # In a build of a few kernels, the C++ objects' symbols and repeated inline functions outweigh the
 # kernels. They are compiled for size, and linked into one object that keeps each once.
 if(NOT HALCAST_OPS STREQUAL "all" OR NOT HALCAST_DTYPES STREQUAL "all")

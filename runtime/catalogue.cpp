@@ -1,8 +1,11 @@
 #include "runtime/catalogue.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
+#include "runtime/custom_ops.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast {
@@ -12,6 +15,13 @@ namespace {
   fail(ErrorKind::Unsupported, "this build has no kernel for ", name_of(key), " on ", key.dtype,
        key.op == Op::Cast ? text_of(" to ", key.result) : "",
        "; build halcast with it in HALCAST_OPS and HALCAST_DTYPES");
+}
+
+Kernel search(const Catalogue& catalogue, KernelKey key) {
+  for (size_t slot = hash_of(key);; ++slot) {
+    const Catalogue::Entry& entry = catalogue.slots[slot & (catalogue.slots.size() - 1)];
+    if (entry.kernel == nullptr || entry.key == key) return entry.kernel;
+  }
 }
 
 std::string names_of(std::span<const Catalogue* const> catalogues) {
@@ -52,10 +62,10 @@ bool cpu_supports(Isa isa) {
 }
 
 Kernel Catalogue::look_up(KernelKey key) const {
-  for (size_t slot = hash_of(key);; ++slot) {
-    const Entry& entry = slots[slot & (slots.size() - 1)];
-    if (entry.kernel == nullptr || entry.key == key) return entry.kernel;
-  }
+  if (!is_custom(key.op)) return search(*this, key);
+  const auto& custom = static_cast<const CustomOp&>(info_of(std::exchange(key.op, kFirstCustomOp)));
+  const auto own = std::ranges::find(custom.catalogues, isa, &Catalogue::isa);
+  return own == custom.catalogues.end() ? nullptr : search(**own, key);
 }
 
 Kernel Catalogue::find(KernelKey key) const {

@@ -24,7 +24,7 @@ struct Fault {
 
 // Operands are the inputs, then the outputs. `rows` and `columns` are at least 1, and each
 // fits 31 bits. A kernel touches no byte outside the span of an operand's elements, and writes
-// only its outputs' elements. It finishes a row before it reads the next, so an output may be an
+// only its outputs' elements. It takes each column's rows in order, so an output may be an
 // input too, element for element, and may have a row stride of 0. The result means nothing.
 using Kernel = int (*)(const Operand* operands, int64_t rows, int64_t columns, Fault* fault);
 

@@ -134,7 +134,17 @@ static_assert([] {
   return true;
 }());
 
-constexpr const OpInfo& info_of(Op op) { return kOps[static_cast<size_t>(op)]; }
+// Users' own ops take the values of Op that follow the table's, as they are registered: see
+// custom_ops.hpp.
+inline constexpr Op kFirstCustomOp{kOps.size()};
+inline std::array<const OpInfo*, 256 - kOps.size()> custom_op_infos;
+
+constexpr bool is_custom(Op op) { return op >= kFirstCustomOp; }
+
+constexpr const OpInfo& info_of(Op op) {
+  const auto at = static_cast<size_t>(op);
+  return is_custom(op) ? *custom_op_infos[at - kOps.size()] : kOps[at];
+}
 constexpr bool has_trait(Op op, OpTrait trait) { return (info_of(op).traits & trait) != 0; }
 
 constexpr DType operand_dtype(Op op, DType dtype, size_t operand) {

@@ -88,13 +88,15 @@ ModuleBuilder generator_of(KernelKey key) {
     case Reduce: return reduce(reduction_of(key.op, key.dtype));
     case Count: return count();
     case Gather: return gather(size, static_cast<GatherForm>(key.variant));
-    case KernelKind::Compound: return define_kernel("", compound_program(kCompounds.at(key.variant))).build;
-    case CopyRows: return copy(size, kDense);
-    case Fill: return copy(size, kUniform);
-    case Deinterleave: return map({{{key.dtype, key.variant}}, {load_of(0, key.dtype)}, {{0, key.dtype}}});
+    case KernelKind::Compound:
+      return define_kernel("", compound_program(kCompounds.at(key.variant))).build;
+    case CopyRows: return copy(size, CopyForm::Rows);
+    case Fill: return copy(size, CopyForm::Fill);
+    case Deinterleave:
+      return map({{{key.dtype, key.variant}}, {load_of(0, key.dtype)}, {{0, key.dtype}}});
     case Interleave: return interleave(size, key.variant);
     case Transpose: return transpose(size);
-    case CopyAny: return copy(size, kAnyStep);
+    case CopyAny: return copy(size, CopyForm::Any);
     case Compiled: break;
   }
   fail(ErrorKind::Invalid, "a compiled kernel has no key of its own");
@@ -129,6 +131,14 @@ std::set<KernelKey> catalogue_keys(const std::set<Op>& ops, DTypeSet dtypes) {
   for (const Op op : {Op::Min, Op::Max, Op::Where}) {
     add(op, DType::Int32);
     add(op, DType::Int64);
+  }
+  return keys;
+}
+
+std::set<KernelKey> op_keys(Op op, DTypeSet dtypes) {
+  std::set<KernelKey> keys;
+  for (const DTypeInfo& type : kDTypes) {
+    if (contains(dtypes, type.dtype)) add_op_keys(info_of(op), type.dtype, dtypes, keys);
   }
   return keys;
 }

@@ -12,6 +12,9 @@ namespace halcast::gen {
 // The keys that `ops` on `dtypes` need, with those that any plan may: copies, gathers and casts.
 std::set<KernelKey> catalogue_keys(const std::set<Op>& ops, DTypeSet dtypes);
 
+// Those of one op alone.
+std::set<KernelKey> op_keys(Op op, DTypeSet dtypes);
+
 // Such as halcast_avx2_add_float32_1.
 std::string symbol_of(KernelKey key, Isa isa);
 

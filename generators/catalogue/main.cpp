@@ -3,11 +3,11 @@
 #include <exception>
 #include <fstream>
 #include <iostream>
-#include <sstream>
 #include <string>
 #include <vector>
 
 #include "generators/catalogue/contents.hpp"
+#include "generators/catalogue/names.hpp"
 #include "generators/catalogue/table.hpp"
 #include "runtime/fail.hpp"
 
@@ -16,36 +16,16 @@ namespace {
 
 constexpr std::string_view kUsage =
     R"(usage: halcast_generate TABLES.cpp ISAS OPS DTYPES
-       halcast_generate KERNELS.{o,s,ll} ISA OPS DTYPES SHARD SHARD_COUNT
+       halcast_generate KERNELS.o ISA OPS DTYPES SHARD SHARD_COUNT
 Lists are names with commas between them, or "all".
 )";
-
-// The values of an enumeration that `list` names, given the table of all their names.
-template <typename Enum>
-std::vector<Enum> parse(const std::string& list, const auto& table, auto name_in_row) {
-  std::vector<std::string_view> names;
-  for (const auto& row : table) names.push_back(std::invoke(name_in_row, row));
-  std::string all;
-  for (const std::string_view name : names) all += text_of(all.empty() ? "" : ",", name);
-
-  std::vector<Enum> values;
-  std::istringstream stream(list == "all" ? all : list);
-  for (std::string name; std::getline(stream, name, ',');) {
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end()) fail(ErrorKind::Invalid, "\"", name, "\" is not one of ", all);
-    values.push_back(static_cast<Enum>(found - names.begin()));
-  }
-  return values;
-}
 
 void generate(const std::vector<std::string>& arguments) {
   const std::string& path = arguments[0];
   const auto isas = parse<Isa>(arguments[1], kIsaNames, std::identity());
   const auto ops = parse<Op>(arguments[2], kOps, &OpInfo::name);
-  DTypeSet dtypes = 0;
-  for (const DType dtype : parse<DType>(arguments[3], kDTypes, &DTypeInfo::name))
-    dtypes |= set_of(dtype);
-  const std::set<KernelKey> keys = catalogue_keys({ops.begin(), ops.end()}, dtypes);
+  const std::set<KernelKey> keys =
+      catalogue_keys({ops.begin(), ops.end()}, parse_dtypes(arguments[3]));
 
   if (arguments.size() == 4) {
     std::ofstream out(path);

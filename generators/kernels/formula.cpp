@@ -16,12 +16,14 @@ using Kind = Instruction::Kind;
 constexpr int kCostlyWeight = 16;  // Of a math function, in cheap ops.
 
 std::span<const uint16_t> arguments_of(const Instruction& instruction) {
-  if (instruction.kind == Kind::Map) return {instruction.args.data(), info_of(instruction.op).arity};
+  if (instruction.kind == Kind::Map)
+    return {instruction.args.data(), info_of(instruction.op).arity};
   return {instruction.args.data(), instruction.kind == Kind::Gather ? size_t{1} : 0};
 }
 
 bool faults(const Instruction& instruction) {
-  return instruction.kind == Kind::Map && has_trait(instruction.op, kFaults) && is_integer(instruction.dtype);
+  return instruction.kind == Kind::Map && has_trait(instruction.op, kFaults) &&
+         is_integer(instruction.dtype);
 }
 
 // A division has a long latency but few instructions.
@@ -35,14 +37,16 @@ int cost_of(const Instruction& instruction) {
 std::vector<bool> find_uniform(const Program& program) {
   std::vector<bool> uniform;
   for (const Instruction& instruction : program.instructions) {
-    const bool own = instruction.kind == Kind::Map || program.inputs[instruction.port].step == kUniform;
-    uniform.push_back(own && std::ranges::all_of(arguments_of(instruction), [&](size_t at) -> bool { return uniform[at]; }));
+    const bool own =
+        instruction.kind == Kind::Map || program.inputs[instruction.port].step == kUniform;
+    uniform.push_back(own && std::ranges::all_of(arguments_of(instruction),
+                                                 [&](size_t at) -> bool { return uniform[at]; }));
   }
   return uniform;
 }
 
-// Halide shares no work between the values of a Tuple, so this finds the instructions that feed more
-// than one. The operands of one that can fault also feed its report.
+// Halide shares no work between the values of a Tuple, so this finds the instructions that feed
+// more than one. The operands of one that can fault also feed its report.
 std::vector<bool> find_kept(const Program& program) {
   constexpr int kNone = -1;
   std::vector<bool> kept(program.instructions.size());
@@ -53,7 +57,8 @@ std::vector<bool> find_kept(const Program& program) {
     const Instruction& instruction = program.instructions[at];
     const int root = kept[at] ? at : feeds[at];
     for (const size_t argument : arguments_of(instruction)) {
-      const bool is_shared = faults(instruction) || (feeds[argument] != kNone && feeds[argument] != root);
+      const bool is_shared =
+          faults(instruction) || (feeds[argument] != kNone && feeds[argument] != root);
       if (is_shared && program.instructions[argument].kind == Kind::Map) kept[argument] = true;
       feeds[argument] = root;
     }
@@ -92,17 +97,29 @@ Program reduction_of(Op op, DType dtype) {
   return {{{dtype, kDense}}, {{Kind::Load, Op::Add, dtype, dtype}}, {{0, dtype}}, op};
 }
 
+void keep_in_registers(Func func, const Halide::LoopLevel& turn, const Run& run,
+                       const Vectors& vectors) {
+  const Var column = func.args()[0];
+  func.compute_at(turn)
+      .bound_storage(column, run.lanes)
+      .vectorize(column, vectors.width_in(run), TailStrategy::Predicate);
+  if (!run.ragged) func.unroll(column);
+}
+
 Type Formula::type_of(size_t port) const { return stored_type(program_.inputs[port].dtype); }
 
 int Formula::dimensions_of(size_t port) const {
-  const auto gathers = [&](const Instruction& one) { return one.kind == Kind::Gather && one.port == port; };
+  const auto gathers = [&](const Instruction& one) {
+    return one.kind == Kind::Gather && one.port == port;
+  };
   if (std::ranges::any_of(program_.instructions, gathers)) return 3;
   return program_.inputs[port].step == kUniform ? 1 : 2;
 }
 
 bool Formula::can_fault() const { return std::ranges::any_of(program_.instructions, faults); }
 
-Expr Formula::read(const Instruction& instruction, const Var& column, const Var& row, const Expr& columns) {
+Expr Formula::read(const Instruction& instruction, const Var& column, const Var& row,
+                   const Expr& columns) {
   auto& input = *inputs_[instruction.port];
   const int step = program_.inputs[instruction.port].step;
   set_layout(input, step == kUniform ? Expr() : step);
@@ -113,7 +130,12 @@ Expr Formula::read(const Instruction& instruction, const Var& column, const Var&
   return step == kUniform ? input(row) : input(column, row);
 }
 
-Exprs Formula::evaluate(const Var& column, const Var& row, const Expr& columns, const Keeper& keep) {
+Values Formula::evaluate(const Var& column, const Var& row, const Expr& columns) {
+  Values funcs{Func("results")};
+  const auto keep = [&](const Expr& value) -> Expr {
+    funcs.shared.emplace_back("shared")(column, row) = value;
+    return funcs.shared.back()(column, row);
+  };
   const std::vector<bool> uniform = find_uniform(program_);
   const std::vector<bool> kept = find_kept(program_);
   Exprs values;
@@ -126,17 +148,22 @@ Exprs Formula::evaluate(const Var& column, const Var& row, const Expr& columns, 
       uniform_operands |= unsigned{uniform[argument]} << operands.size();
       operands.push_back(values[argument]);
     }
-    const Outcome outcome = kind == Kind::Map ? apply(op, dtype, result, operands, uniform_operands) : Outcome{read(instruction, column, row, columns)};
+    const Outcome outcome = kind == Kind::Map ? apply(op, dtype, result, operands, uniform_operands)
+                                              : Outcome{read(instruction, column, row, columns)};
     if (faults(instruction)) {
-      checks.push_back({outcome.faulty, static_cast<int>(values.size()), to_stored(operands[0], dtype), to_stored(operands[1], operand_dtype(op, dtype, 1))});
+      checks.push_back({outcome.faulty, static_cast<int>(values.size()),
+                        to_stored(operands[0], dtype),
+                        to_stored(operands[1], operand_dtype(op, dtype, 1))});
     }
     values.push_back(kept[values.size()] ? keep(outcome.value) : outcome.value);
   }
   Exprs outputs;
-  for (const Result& output : program_.outputs) outputs.push_back(to_stored(values[output.instruction], output.dtype));
+  for (const Result& output : program_.outputs)
+    outputs.push_back(to_stored(values[output.instruction], output.dtype));
   // Reports hang on an output, since the simplifier may drop their own values, as in a / b - a / b.
   for (const Check& check : checks) outputs[0] = report_fault(outputs[0], *fault_, check);
-  return outputs;
+  funcs.results(column, row) = Halide::Tuple(outputs);
+  return funcs;
 }
 
 // A vector is a register of the widest type, or as many as it takes for math to fill one.
@@ -151,9 +178,11 @@ Vectors Formula::vectors() const {
     if (uniform[at++]) continue;
     const auto& [kind, op, dtype, result, port, args] = instruction;
     const bool widens = kind == Kind::Map && op != Op::Where;
-    for (const DType type : {dtype, result}) widest = std::max(widest, size_of(widens ? widened(type) : type));
+    for (const DType type : {dtype, result})
+      widest = std::max(widest, size_of(widens ? widened(type) : type));
     if (kind != Kind::Map) narrowest = std::min(narrowest, size_of(result));
-    if (cost_of(instruction) == kCostlyWeight) math_lanes = std::max(math_lanes, lanes_of(size_of(widened(dtype))));
+    if (cost_of(instruction) == kCostlyWeight)
+      math_lanes = std::max(math_lanes, lanes_of(size_of(widened(dtype))));
     cost += cost_of(instruction);
     joins_masks |= kind == Kind::Map && op != Op::Where && op != Op::Cast && dtype == DType::Bool;
     joins_masks |= faults(instruction) && op != Op::Index && op != Op::Pow;
@@ -164,12 +193,14 @@ Vectors Formula::vectors() const {
   }
   const bool ordered = program_.reduce && is_ordered(*program_.reduce, program_.outputs[0].dtype);
   const int lanes = std::max({lanes_of(widest), math_lanes, ordered ? int{kReduceLanes} : 1});
-  // Halide masks only dense loads.
-  const bool dense = std::ranges::none_of(program_.inputs, [](KernelPort port) { return port.step != kUniform && port.step != kDense; });
+  // Halide masks no load that skips elements.
+  const bool dense =
+      std::ranges::none_of(program_.inputs, [](KernelPort port) { return port.step > kDense; });
   // In a wide vector LLVM interleaves the registers' instructions, and packs narrow results
   // together. But where masks meet in logic it packs those too, and must then unpack them.
   const bool apart = joins_masks && narrowest == widest && math_lanes == 1;
-  return {lanes, std::max(1, unroll_for(cost) * lanes_of(widest) / lanes), can_mask(narrowest) && dense, apart};
+  return {lanes, std::max(1, unroll_for(cost) * lanes_of(widest) / lanes),
+          can_mask(narrowest) && dense, apart};
 }
 
 }  // namespace halcast::gen

@@ -1,7 +1,8 @@
 // A Program as Halide expressions, and the vectors that suit it.
 #pragma once
 
-#include <functional>
+#include <algorithm>
+#include <string>
 #include <vector>
 
 #include "generators/kernels/kernel_generator.hpp"
@@ -24,6 +25,18 @@ struct Vectors {
   int width_in(const Run& run) const { return apart ? std::min(lanes, run.lanes) : run.lanes; }
 };
 
+// Computes `func` for one turn of a run at a time.
+void keep_in_registers(Func func, const Halide::LoopLevel& turn, const Run& run,
+                       const Vectors& vectors);
+
+// Funcs of (column, row).
+struct Values {
+  Func results;  // A Tuple of the outputs, in their stored types.
+  // To be kept, not inlined. With several outputs these are what they share, and the outputs
+  // themselves, since storing one may overwrite an input of the next.
+  std::vector<Func> shared;
+};
+
 class Formula {
  public:
   // Adds the program's inputs to a generator that is being configured: `in0`, `in1` and so on, and
@@ -32,17 +45,14 @@ class Formula {
   void configure(Generator& generator, const Program& program) {
     program_ = program;
     for (size_t port = 0; port < program.inputs.size(); ++port) {
-      inputs_.push_back(generator.template add_input<Buffer<>>("in" + std::to_string(port), type_of(port), dimensions_of(port)));
+      inputs_.push_back(generator.template add_input<Buffer<>>("in" + std::to_string(port),
+                                                               type_of(port), dimensions_of(port)));
     }
     if (can_fault()) fault_ = generator.template add_input<Expr>("fault", Halide::Handle());
   }
 
-  // Takes a value that must be computed exactly once, and returns an Expr that reads it.
-  using Keeper = std::function<Expr(const Expr&)>;
-
-  // The outputs at (column, row), in their stored types. If there are several, all that they share
-  // is kept, and so are they, since storing one may overwrite an input of the next.
-  Exprs evaluate(const Var& column, const Var& row, const Expr& columns, const Keeper& keep);
+  // A new set of Funcs on each call, so that each can have a schedule of its own.
+  Values evaluate(const Var& column, const Var& row, const Expr& columns);
 
   Vectors vectors() const;
 

@@ -9,7 +9,10 @@ namespace {
 class Gather : public KernelGenerator<Gather> {
  public:
   GeneratorParam<int> bytes{"bytes", 4};  // Of an element.
-  GeneratorParam<GatherForm> form{"form", GatherForm::Rows, {{"rows", GatherForm::Rows}, {"elements", GatherForm::Elements}, {"any", GatherForm::Any}}};
+  GeneratorParam<GatherForm> form{
+      "form",
+      GatherForm::Rows,
+      {{"rows", GatherForm::Rows}, {"elements", GatherForm::Elements}, {"any", GatherForm::Any}}};
 
   void configure() {
     table_ = add_input<Buffer<>>("table", UInt(8 * bytes), 3);
@@ -25,7 +28,9 @@ class Gather : public KernelGenerator<Gather> {
     const int short_row = 2 * static_cast<int>(kLineBytes) / bytes;
     if (rows) {
       // So many short rows are in flight at once that they need no prefetch.
-      out(column, row) = select(columns > short_row, gathered_ahead(*table_, offsets, column, row, columns), gathered(*table_, column, row, offsets(row)));
+      out(column, row) =
+          select(columns > short_row, gathered_ahead(*table_, offsets, column, row, columns),
+                 gathered(*table_, column, row, offsets(row)));
     } else {
       out(column, row) = gathered(*table_, column, row, offsets(column, row));
     }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "generators/backend/lowering.hpp"
 #include "generators/compile.hpp"
 #include "generators/exact.hpp"
 #include "runtime/ops.hpp"
@@ -36,7 +37,11 @@ void set_layout(auto& buffer, const Expr& step = 1) {
   for (int at = 0; at < buffer.dimensions(); ++at) buffer.dim(at).set_min(0);
 }
 
-// Halide's own width counts a 256-bit register on AVX, where integers have only 128 bits.
+inline Halide::Stage last_update(Func func) {
+  return func.update(func.num_update_definitions() - 1);
+}
+
+// The elements in a register.
 inline int lanes_of(int element_size) { return register_bytes() / element_size; }
 
 template <typename Derived>

@@ -13,13 +13,16 @@ ModuleBuilder reduce(const Program& program);
 ModuleBuilder gather(int element_size, GatherForm form);
 ModuleBuilder count();
 
-// `step` is the source's column stride: kAnyStep, -1, or from kUniform to kMaxStep.
-ModuleBuilder copy(int element_size, int step);
+// The column strides of a copy's source and target.
+enum class CopyForm : uint8_t {
+  Rows,  // Both dense.
+  Fill,  // Uniform to dense.
+  Any,
+};
+
+ModuleBuilder copy(int element_size, CopyForm form);
 ModuleBuilder interleave(int element_size, int columns);
 ModuleBuilder transpose(int element_size);
-
-// For a source and a target that have any column strides.
-inline constexpr int kAnyStep = -2;
 
 inline KernelDefinition define_kernel(std::string symbol, const Program& program) {
   return {std::move(symbol), program.reduce ? reduce(program) : map(program)};

@@ -29,32 +29,31 @@ class Map : public KernelGenerator<Map> {
   void generate() {
     Func out = *out_;
     Exprs untouched;
-    for (const Result& result : program.outputs) untouched.push_back(undef(stored_type(result.dtype)));
+    for (const Result& result : program.outputs)
+      untouched.push_back(undef(stored_type(result.dtype)));
     out(column, row) = Halide::Tuple(untouched);
-    const Expr columns = out.output_buffers()[0].dim(0).extent();
 
+    auto bounds = out.output_buffers()[0];
+    bounds.dim(0).set_min(0).dim(1).set_min(0);
+    const Expr columns = bounds.dim(0).extent();
+
+    // Each run of columns is one update of `out`. They differ only in their schedules.
     const Vectors vectors = formula_.vectors();
     for (const Run& run : runs_of(columns, vectors.lanes, vectors.unroll, vectors.masked)) {
-      // The algorithm: each run of columns is one update of `out`, with the same values.
-      std::vector<Func> kept;
-      Func values("values");
-      values(column, row) = Halide::Tuple(formula_.evaluate(column, row, columns, [&](const Expr& value) {
-        kept.emplace_back("kept")(column, row) = value;
-        return kept.back()(column, row);
-      }));
+      const Values values = formula_.evaluate(column, row, columns);
       const RDom r(run.first, run.count);
-      out(r, row) = values(r, row);
+      out(r, row) = values.results(r, row);
 
-      // The schedule.
+      // Only a ragged run needs the predicate: Halide sees that the others are whole turns.
       const RVar turn("turn" + std::to_string(out.num_update_definitions()));
       const RVar lane("lane");
-      Halide::Stage stage = out.update(out.num_update_definitions() - 1);
-      stage.split(r, turn, lane, run.lanes, TailStrategy::Predicate).vectorize(lane, vectors.width_in(run)).unroll(lane).never_partition_all();
-      for (Func& value : kept) {
-        value.compute_at(out, turn).bound_storage(column, run.lanes).vectorize(column, run.lanes, TailStrategy::Predicate);
-      }
+      last_update(out)
+          .split(r, turn, lane, run.lanes, TailStrategy::Predicate)
+          .vectorize(lane, vectors.width_in(run))
+          .unroll(lane)
+          .never_partition_all();
+      for (const Func& shared : values.shared) keep_in_registers(shared, {out, turn}, run, vectors);
     }
-    out.output_buffers()[0].dim(0).set_min(0).dim(1).set_min(0);
   }
 
  private:

@@ -11,7 +11,9 @@ void set_transposed_layout(auto& in) {
 }
 
 // Halide's checks of bounds would count the blocks that do not fit, although those never run.
-Expr inside(const Expr& place, const Expr& extent) { return unsafe_promise_clamped(place, 0, extent - 1); }
+Expr inside(const Expr& place, const Expr& extent) {
+  return unsafe_promise_clamped(place, 0, extent - 1);
+}
 
 // For a few columns, and a target with no gaps.
 class Interleave : public KernelGenerator<Interleave> {
@@ -37,7 +39,9 @@ class Interleave : public KernelGenerator<Interleave> {
     out.unroll(column);
     for (const int rows : {2 * lanes, lanes}) {
       if (rows > lanes && columns > 2) continue;  // Two columns alone do not pay for the loop.
-      out.specialize(out_->dim(1).extent() >= rows).vectorize(row, rows, TailStrategy::ShiftInwards).never_partition_all();
+      out.specialize(out_->dim(1).extent() >= rows)
+          .vectorize(row, rows, TailStrategy::ShiftInwards)
+          .never_partition_all();
     }
   }
 
@@ -61,8 +65,8 @@ class Transpose : public KernelGenerator<Transpose> {
     set_transposed_layout(*in_);
     set_layout(*out_);
 
-    // Only AVX-512 zips across 16-byte groups in one instruction. Elsewhere a register holds rows of
-    // several 16-byte squares.
+    // Only AVX-512 zips across 16-byte groups in one instruction. Elsewhere a register holds rows
+    // of several 16-byte squares, unless those would be too small to pay for their addresses.
     const int lanes = lanes_of(bytes);
     int side = (target_isa() == Isa::Avx512 && bytes >= 4) || bytes == 8 ? lanes : 16 / bytes;
     int width = lanes;
@@ -93,22 +97,27 @@ class Transpose : public KernelGenerator<Transpose> {
 
     // Each vector starts as a column of each square.
     std::vector<Func> rounds = {Func("loaded")};
-    rounds[0](lane, vector, column, row) = (*in_)(inside(column + lane / side * side + vector, columns), inside(row + within, rows));
+    rounds[0](lane, vector, column, row) =
+        (*in_)(inside(column + lane / side * side + vector, columns), inside(row + within, rows));
 
     // A perfect shuffle moves one bit from an element's vector number into its lane number.
     for (int bit = 1; bit < side; bit *= 2) {
       const Func last = rounds.back();
       const Expr source = lane / side * side + within / 2 + vector % 2 * (side / 2);
-      rounds.emplace_back("zipped")(lane, vector, column, row) = select(lane % 2 == 0, last(source, vector / 2, column, row), last(source, vector / 2 + side / 2, column, row));
+      rounds.emplace_back("zipped")(lane, vector, column, row) =
+          select(lane % 2 == 0, last(source, vector / 2, column, row),
+                 last(source, vector / 2 + side / 2, column, row));
     }
 
-    const RDom r(0, width, 0, side, 0, (columns + width - 1) / width, 0, select(chosen, (rows + side - 1) / side, 0));
+    const RDom r(0, width, 0, side, 0, (columns + width - 1) / width, 0,
+                 select(chosen, (rows + side - 1) / side, 0));
     const Expr left = min(r.z * width, columns - width);
     const Expr top = min(r.w * side, rows - side);
     Func out = *out_;
     out(inside(left + r.x, columns), inside(top + r.y, rows)) = rounds.back()(r.x, r.y, left, top);
 
-    out.update(out.num_update_definitions() - 1).allow_race_conditions().vectorize(r.x).unroll(r.y);
+    // No two lanes write one element, and no round leaves its registers.
+    last_update(out).allow_race_conditions().vectorize(r.x).unroll(r.y);
     for (Func& round : rounds) {
       round.compute_at(out, r.z).bound(lane, 0, width).bound(vector, 0, side).unroll(vector);
     }

@@ -10,7 +10,7 @@ namespace {
 
 // One Horner chain in which each lane takes its own coefficients. `shorter` has no more terms.
 Expr either_polynomial(const Expr& x, const Expr& take_shorter, std::span<const double> shorter,
-                        std::span<const double> longer) {
+                       std::span<const double> longer) {
   size_t k = shorter.size() - 1;
   Expr sum = select(take_shorter, like(x, shorter[k]), polynomial(x, longer.subspan(k)));
   while (k-- > 0) {

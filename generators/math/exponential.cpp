@@ -28,7 +28,8 @@ Expr scale(const Expr& y, const Expr& n) {
   }
   // These powers outnumber the normal ones, so it takes two factors.
   const Expr down = n < 0;
-  const Expr sum = n + select(down, like(n, shifted_rounder(n, depth(n))), like(n, shifted_rounder(n, -1)));
+  const Expr sum =
+      n + select(down, like(n, shifted_rounder(n, depth(n))), like(n, shifted_rounder(n, -1)));
   return y * Rounded{n, sum}.power_of_two() * select(down, like(n, two_to(-depth(n))), 2);
 }
 

@@ -12,7 +12,8 @@ using std::numbers::log2e;
 
 // y where x is positive and finite, else log(x).
 Expr with_edges(const Expr& x, const Expr& y) {
-  return select(x < 0, like(x, kNaN), select(x == 0, like(x, -kInfinity), select(x < kInfinity, y, x)));
+  return select(x < 0, like(x, kNaN),
+                select(x == 0, like(x, -kInfinity), select(x < kInfinity, y, x)));
 }
 
 // log(m) = 2 atanh(s) = f - s * excess, where f = m - 1 is exact and s = f / (m + 1). The errors
@@ -78,7 +79,8 @@ Factored factor(const Expr& x) {
   const Factored usual = factor_normal(x);
   const Factored scaled = factor_normal(select(denormal, x * two_to(width), x));
   const Expr exponent = with_edges(x, scaled.exponent - select(denormal, like(x, width), 0));
-  return {patch_rare_lanes(is_rare, usual.exponent, exponent), patch_rare_lanes(is_rare, usual.m, scaled.m)};
+  return {patch_rare_lanes(is_rare, usual.exponent, exponent),
+          patch_rare_lanes(is_rare, usual.m, scaled.m)};
 }
 
 Expr log(const Expr& x) {

@@ -18,7 +18,8 @@ Expr pow_in_float32(const Expr& a, const Expr& y) {
   const Expr s = f / (m + 1);
   const Expr z = s * s;
   const Expr residual = mul_add(negate(s), f, mul_add(s, -2, f));
-  const Expr twice_tail = mul_add(s * z, polynomial(z, kLog), mul_add(negate(s), residual, residual));
+  const Expr twice_tail =
+      mul_add(s * z, polynomial(z, kLog), mul_add(negate(s), residual, residual));
 
   const double log2e = std::numbers::log2e;
   const Sum half_k = exact_product(y, like(y, log2e));
@@ -108,7 +109,8 @@ Expr with_special_cases(const Expr& x, const Expr& y, const Expr& magnitude) {
 Expr pow(const Expr& x, const Expr& y) {
   const Expr magnitude = pow_of_magnitude(abs(x), y);
   const Expr signed_or_not_finite = as_unsigned(x) >= as_unsigned(like(x, kInfinity));
-  const Expr general = patch_rare_lanes(signed_or_not_finite || (y == 2 || is_nan(y)), magnitude, with_special_cases(x, y, magnitude));
+  const Expr general = patch_rare_lanes(signed_or_not_finite || (y == 2 || is_nan(y)), magnitude,
+                                        with_special_cases(x, y, magnitude));
   return branch_if_any(y != 2, general, x * x);
 }
 

@@ -21,11 +21,11 @@ inline double two_to(int exponent) { return std::ldexp(1.0, exponent); }
 // A NaN passes through these.
 inline Expr at_most(const Expr& x, double limit) { return fast_min(limit, x); }
 inline Expr at_least(const Expr& x, double limit) { return fast_max(limit, x); }
-inline Expr clamp(const Expr& x, double low, double high) { return at_most(at_least(x, low), high); }
-
-inline Expr from_bits(const Expr& bits) {
-  return bit_cast(Halide::Float(bits_in(bits)), bits);
+inline Expr clamp(const Expr& x, double low, double high) {
+  return at_most(at_least(x, low), high);
 }
+
+inline Expr from_bits(const Expr& bits) { return bit_cast(Halide::Float(bits_in(bits)), bits); }
 
 // AVX-512 takes floats apart, and scales them, in single instructions. The other instruction sets
 // reach the same bits in more steps.

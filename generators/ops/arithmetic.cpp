@@ -66,7 +66,8 @@ Outcome locate(const Expr& index, const Expr& extent, const Expr& stride) {
 }
 
 // On values in working form. `b` and `c` repeat the last operand of an op that has fewer.
-Outcome compute(Op op, DType result, const Expr& a, const Expr& b, const Expr& c, unsigned uniform) {
+Outcome compute(Op op, DType result, const Expr& a, const Expr& b, const Expr& c,
+                unsigned uniform) {
   const bool floats = a.type().is_float();
   const bool bools = a.type().is_bool();
   const bool by_uniform = (uniform & 0b10) != 0;
@@ -77,7 +78,8 @@ Outcome compute(Op op, DType result, const Expr& a, const Expr& b, const Expr& c
     case Op::Div: return {floats ? a / b : divide_integers(a, b, by_uniform).quotient, b == 0};
     case Op::FloorDiv: return {divide_flooring(a, b, by_uniform).quotient, b == 0};
     case Op::Mod: return {divide_flooring(a, b, by_uniform).remainder, b == 0};
-    case Op::FMod: return {floats ? float_remainder(a, b) : divide_integers(a, b, by_uniform).remainder, b == 0};
+    case Op::FMod:
+      return {floats ? float_remainder(a, b) : divide_integers(a, b, by_uniform).remainder, b == 0};
     case Op::Pow: return {floats ? math::pow(a, b) : integer_power(a, b), a == 0 && b < 0};
     case Op::Min: return {minimum(a, b, uniform)};
     case Op::Max: return {maximum(a, b, uniform)};
@@ -138,15 +140,10 @@ Outcome apply(Op op, DType dtype, DType result, Exprs operands, unsigned uniform
   for (size_t at = 0; at < operands.size(); ++at) {
     operands[at] = to_working(operands[at], operand_dtype(op, dtype, at));
   }
+  if (is_custom(op)) return {custom_expression(operands)};
   operands.resize(kMaxArity, Expr(operands.back()));
   const auto [value, faulty] = compute(op, result, operands[0], operands[1], operands[2], uniform);
   return {from_working(value, result), is_integer(dtype) ? faulty : Expr()};
-}
-
-Expr identity_of(Op op, Type type) {
-  if (op == Op::Add) return constant(type, -0.0);
-  if (op == Op::Mul) return constant(type, 1);
-  return op == Op::Min ? type.max() : type.min();  // For floats these are the infinities.
 }
 
 }  // namespace halcast::gen

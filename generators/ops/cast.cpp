@@ -54,7 +54,8 @@ Expr odd_float64(const Expr& integer) {
   if (bits_in(integer) < 64) return convert(Float(64), integer);
   constexpr int kExcess = (1 << (64 - 53)) - 1;
   const Expr bits = as_unsigned(integer);
-  const Expr odd = bit_cast(integer.type(), (bits | ((bits & kExcess) + kExcess)) & ~uint64_t{kExcess});
+  const Expr odd =
+      bit_cast(integer.type(), (bits | ((bits & kExcess) + kExcess)) & ~uint64_t{kExcess});
   return convert(Float(64), select((magnitude_of(integer) >> 53) == 0, integer, odd));
 }
 
@@ -114,7 +115,8 @@ Expr from_working(const Expr& value, DType dtype) {
 
 Expr cast_to(DType to, const Expr& value) {
   const Type type = to == DType::Bool ? Halide::Bool() : stored_type(widened(to));
-  if (value.type().is_bool() && to != DType::Bool) return select(value, constant(type, 1), constant(type, 0));
+  if (value.type().is_bool() && to != DType::Bool)
+    return select(value, constant(type, 1), constant(type, 0));
   if (is_half(to)) return to_half(value, to);
   if (value.type().is_float() && is_integer(to)) return to_integer(value, type);
   return is_float(to) ? to_float(value, type) : convert(type, value);

@@ -39,18 +39,22 @@ Division divide_by_uniform(const Expr& a, const Expr& b) {
 // The quotient of two integers that a float holds exactly is never rounded up to an integer.
 Expr divide_as_floats(const Expr& a, const Expr& b) {
   if (bits_in(a) < 32) {
-    return convert(a.type(), convert(Halide::Int(32), convert(Float(32), a) / convert(Float(32), b)));
+    return convert(a.type(),
+                   convert(Halide::Int(32), convert(Float(32), a) / convert(Float(32), b)));
   }
   // Below 2^52, an integer is the last bits of its sum with 2^52.
   const Expr bias = constant(Float(64), 0x1p52);
   const auto to_float = [&](const Expr& x) { return or_bits(bias, convert(UInt(64), x)) - bias; };
-  return convert(a.type(), as_unsigned(trunc(to_float(a) / to_float(b)) + bias) ^ as_unsigned(bias));
+  return convert(a.type(),
+                 as_unsigned(trunc(to_float(a) / to_float(b)) + bias) ^ as_unsigned(bias));
 }
 
 // Takes out an underestimate twice: the first leaves a quotient below 2^16, the second 0 or 1.
 Expr divide_in_two_steps(const Expr& a, const Expr& b) {
   const Expr reciprocal = (1 - 0x1p-50) / convert(Float(64), b);
-  const auto estimate = [&](const Expr& x) { return convert(UInt(64), convert(Float(64), x) * reciprocal); };
+  const auto estimate = [&](const Expr& x) {
+    return convert(UInt(64), convert(Float(64), x) * reciprocal);
+  };
   const Expr first = estimate(a);
   const Expr rest = a - first * b;
   const Expr second = estimate(rest);
@@ -80,7 +84,8 @@ Expr negate_if(const Expr& mask, const Expr& x) { return as_signed(select(mask, 
 }  // namespace
 
 Division divide_integers(const Expr& a, const Expr& b, bool uniform) {
-  const auto [quotient, remainder] = divide_unsigned(magnitude_of(a), max(magnitude_of(b), 1), uniform);
+  const auto [quotient, remainder] =
+      divide_unsigned(magnitude_of(a), max(magnitude_of(b), 1), uniform);
   if (a.type().is_uint()) return {quotient, remainder};
   return {negate_if(signs_differ(a, b), quotient), negate_if(a < 0, remainder)};
 }

@@ -1,5 +1,7 @@
 #include "graph/lower/rule.hpp"
 
+#include "runtime/custom_ops.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -10,6 +12,16 @@
 
 namespace halcast::lower {
 namespace {
+
+Array lower_custom(const Call& call) {
+  const CustomOp& custom = *find_custom_op(call.node.domain, call.node.op_type);
+  if (call.inputs.size() != custom.arity || !call.node.attributes.empty()) {
+    fail(ErrorKind::Invalid, "it must have ", custom.arity, " inputs and no attributes");
+  }
+  SmallVector<Array, kMaxArity> operands;
+  for (size_t at = 0; at < custom.arity; ++at) operands.push_back(call.peer(at));
+  return map(custom.op, operands);
+}
 
 // "float32 or float64"
 std::string one_of(const std::vector<std::string_view>& names) {
@@ -213,6 +225,10 @@ std::string_view Call::choice(std::string_view name,
 }
 
 const Rule* find_rule(const Node& node) {
+  if (!node.domain.empty()) {
+    static constexpr Rule kCustom{"", lower_custom, kNumbers, kMaxArity, Form::Broadcasting};
+    return find_custom_op(node.domain, node.op_type) != nullptr ? &kCustom : nullptr;
+  }
   static const auto kRules = [] {
     std::unordered_map<std::string_view, const Rule*> rules;
     for (const auto family :
@@ -223,7 +239,7 @@ const Rule* find_rule(const Node& node) {
     return rules;
   }();
   const auto found = kRules.find(node.op_type);
-  return found != kRules.end() && node.domain.empty() ? found->second : nullptr;
+  return found != kRules.end() ? found->second : nullptr;
 }
 
 }  // namespace halcast::lower

@@ -128,8 +128,8 @@ const std::unordered_map<std::string_view, OpRules>& rule_table() {
 }
 
 std::optional<OpRules> rules_for(const Node& node, int64_t opset) {
-  if (!node.domain.empty()) return std::nullopt;
-  if (const auto found = rule_table().find(node.op_type); found != rule_table().end()) {
+  if (const auto found = rule_table().find(node.op_type);
+      found != rule_table().end() && node.domain.empty()) {
     return found->second;
   }
   if (broadcasts(node, opset)) return OpRules{broadcast_shape};

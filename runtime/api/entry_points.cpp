@@ -10,6 +10,7 @@
 #include "runtime/api/direct.hpp"
 #include "runtime/api/planned.hpp"
 #include "runtime/api/status.hpp"
+#include "runtime/custom_ops.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/plan/operators.hpp"
 #include "runtime/plan/statistics.hpp"
@@ -138,16 +139,18 @@ halcast_status halcast_find_op(const char* name, halcast_op* op) {
     require(op, "op");
     const auto ops = std::span(kOps).first(HALCAST_OP_COUNT);
     const auto found = std::ranges::find(ops, std::string_view(name), &OpInfo::name);
-    if (found == ops.end()) fail(ErrorKind::Invalid, "there is no op named \"", name, "\"");
-    *op = static_cast<halcast_op>(found->op);
+    const OpInfo* const info = found != ops.end() ? &*found : find_custom_op(name);
+    if (info == nullptr) fail(ErrorKind::Invalid, "there is no op named \"", name, "\"");
+    *op = static_cast<halcast_op>(info->op);
   });
 }
 
 halcast_status halcast_map(const halcast_context* context, halcast_op op,
                            const halcast_view* const* inputs, int count, const halcast_view* out) {
   return guarded(context, [&] {
-    if (op < 0 || op >= HALCAST_OP_COUNT) fail(ErrorKind::Invalid, "there is no op ", op);
-    const OpInfo& info = kOps[op];
+    if ((op < 0 || op >= HALCAST_OP_COUNT) && find_custom_op(op) == nullptr)
+      fail(ErrorKind::Invalid, "there is no op ", op);
+    const OpInfo& info = info_of(static_cast<Op>(op));
     if (count != info.arity) {
       fail(ErrorKind::Invalid, info.name, " takes ", info.arity, " inputs, not ", count);
     }

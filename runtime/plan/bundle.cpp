@@ -60,8 +60,9 @@ class Bundler {
   // The node whose axes a kernel would loop over to compute this one.
   std::optional<NodeId> looped_by(NodeId id) const {
     if (node(id).access.axes() == 0 && node(id).kind != Kind::Reduce) return std::nullopt;
-    if (node(id).kind == Kind::Map || (node(id).kind == Kind::Gather && gathers_rows(id)))
-      return id;
+    // The compiler does not know a user's op, which stays one call on the same tile.
+    if (node(id).kind == Kind::Map && !is_custom(builder_.term(node(id).term).op)) return id;
+    if (node(id).kind == Kind::Gather && gathers_rows(id)) return id;
     if (node(id).kind == Kind::Reduce && reduces_rows(writer_, builder_, region_, node(id)))
       return node(id).args[0];
     return std::nullopt;
@@ -70,8 +71,9 @@ class Bundler {
   // The first group from `stage` on that has these axes and room for the work.
   size_t group_for(int32_t stage, std::optional<AxisMask> axes, int32_t work) {
     for (; axes; ++stage) {
-      const auto found = std::ranges::find_if(
-          groups_, [&](const Group& group) { return group.stage == stage && group.axes == axes && !group.reduces; });
+      const auto found = std::ranges::find_if(groups_, [&](const Group& group) {
+        return group.stage == stage && group.axes == axes && !group.reduces;
+      });
       if (found == groups_.end()) break;
       if (found->work + work <= kMaxBundleWork) return found - groups_.begin();
     }
@@ -82,7 +84,9 @@ class Bundler {
   // The group of the reduction that alone reads the node, if it can take it.
   std::optional<size_t> reduction_for(NodeId id, int32_t work) const {
     const auto& readers = reads_[id].from;
-    if (looped_by(id) != id || readers.empty() || std::ranges::count(readers, readers[0]) != std::ssize(readers)) return std::nullopt;
+    if (looped_by(id) != id || readers.empty() ||
+        std::ranges::count(readers, readers[0]) != std::ssize(readers))
+      return std::nullopt;
     const Group& group = groups_[readers[0]];
     const bool fits = group.axes == node(id).access.axes() && group.work + work <= kMaxBundleWork;
     return group.reduces && fits ? std::optional(readers[0]) : std::nullopt;
@@ -100,8 +104,7 @@ class Bundler {
     const std::optional<NodeId> looped = looped_by(id);
     const Access& access = node(looped.value_or(id)).access;
     const int32_t work = node(id).kind == Kind::Reduce ? 2 : own_work(term);
-    const size_t at =
-        choose_group(id, looped ? std::optional(access.axes()) : std::nullopt, work);
+    const size_t at = choose_group(id, looped ? std::optional(access.axes()) : std::nullopt, work);
     Group& group = groups_[at];
     group.work += work;
     group.bundle.mask = access.axes();
@@ -111,7 +114,8 @@ class Bundler {
       group.bundle.results.push_back(id);
     }
     for (const NodeId arg : node(id).args) {
-      const bool joins = looped && !group.reduces && looped_by(arg) == arg && node(arg).access.axes() == group.axes;
+      const bool joins = looped && !group.reduces && looped_by(arg) == arg &&
+                         node(arg).access.axes() == group.axes;
       reads_[arg].stage = std::max(reads_[arg].stage, group.stage + (joins ? 0 : 1));
       reads_[arg].from.push_back(at);
     }

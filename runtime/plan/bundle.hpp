@@ -9,7 +9,8 @@
 
 namespace halcast {
 
-// Nodes on the same axes, or the reduction of their rows. A node that joins none is a bundle of one.
+// Nodes on the same axes, or the reduction of their rows. A node that joins none is a bundle of
+// one.
 struct Bundle {
   AxisMask mask = 0;
   AxisList axes;                   // Those of `mask` that lie within a tile.

@@ -115,9 +115,9 @@ bool write_bundle(TileWriter& writer, KernelCompiler& compiler, const Builder& b
   for (size_t at = 0; at < bundle.results.size(); ++at) {
     const NodeId id = bundle.results[at];
     const AxisList axes = writer.axes_of(region.nodes[id].access);
-    places[id] = output_place(writer, places[id], axes,
-                              program.reduce ? Axes() : translated.columns,
-                              size_of(program.outputs[at].dtype));
+    places[id] =
+        output_place(writer, places[id], axes, program.reduce ? Axes() : translated.columns,
+                     size_of(program.outputs[at].dtype));
     operands.push_back(*places[id]);
   }
   const DType dtype = program.instructions.back().dtype;

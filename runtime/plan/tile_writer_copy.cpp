@@ -108,7 +108,11 @@ void TileWriter::copy_once(const Place& from, const Place& to, Axes axes) {
     const Extent row = dims.back().extent;
     const int64_t bytes = row.unit * size;
     // A kernel's strides are whole elements.
-    const bool is_element = (bytes == 2 || bytes == 4 || bytes == 8) && std::ranges::all_of(std::span(dims).first(dims.size() - 1), [&](const auto& dim) { return dim.strides[0] % bytes == 0 && dim.strides[1] % bytes == 0; });
+    const bool is_element =
+        (bytes == 2 || bytes == 4 || bytes == 8) &&
+        std::ranges::all_of(std::span(dims).first(dims.size() - 1), [&](const auto& dim) {
+          return dim.strides[0] % bytes == 0 && dim.strides[1] % bytes == 0;
+        });
     if (dims.size() == 1 || row.loop >= 0 || !is_element) {
       dims.back() = {{bytes, row.loop}, {1, 1}};
       if (bytes < kShortRunBytes) lengthen_rows(dims);

@@ -103,8 +103,7 @@ void check_call(const Catalogue& catalogue, const Program& program, Kernel kerne
           return instruction.kind == Kind::Gather && instruction.port == port;
         });
     matrices
-        .emplace_back(spaced(dtype, kRows, columns + (is_table ? kMaxOffset : 0), step),
-                      placement)
+        .emplace_back(spaced(dtype, kRows, columns + (is_table ? kMaxOffset : 0), step), placement)
         .fill([&, type = dtype](int64_t, int64_t) { return filler(port, type, random); });
     ++port;
   }
@@ -146,7 +145,8 @@ void check_call(const Catalogue& catalogue, const Program& program, Kernel kerne
 
 void check(const Program& program, const Filler& filler = any_value) {
   for (const Catalogue* catalogue : usable_catalogues()) {
-    const gen::LoadedKernel loaded = gen::compile_and_load(gen::define_kernel("tested", program), catalogue->isa);
+    const gen::LoadedKernel loaded =
+        gen::compile_and_load(gen::define_kernel("tested", program), catalogue->isa);
     for (const int64_t columns : row_lengths()) {
       SCOPED_TRACE(text_of(name_of(catalogue->isa), ", ", columns, " columns"));
       check_call(*catalogue, program, loaded.kernel, columns, filler);
@@ -189,7 +189,8 @@ TEST(Compiled, OutputsMayOverwriteEachOthersInputs) {
     const Operand first{reinterpret_cast<uint64_t>(x.data())};
     const Operand second{reinterpret_cast<uint64_t>(y.data())};
     const std::array operands{first, second, first, second};
-    gen::compile_and_load(gen::define_kernel("tested", p), catalogue->isa).kernel(operands.data(), 1, kLongestRow, nullptr);
+    gen::compile_and_load(gen::define_kernel("tested", p), catalogue->isa)
+        .kernel(operands.data(), 1, kLongestRow, nullptr);
     EXPECT_EQ(x, std::vector(kLongestRow, 9));
     EXPECT_EQ(y, std::vector(kLongestRow, 5));
   }

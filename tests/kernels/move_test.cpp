@@ -140,7 +140,7 @@ TEST(Count, GivesAddressesWithoutReadingThem) {
   }
 }
 
-TEST(Rows, EachIsFinishedBeforeTheNextIsRead) {
+TEST(Rows, AnOutputMayAccumulateThem) {
   constexpr int64_t kRows = 5;
   for (const Catalogue* catalogue : usable_catalogues()) {
     for (const int64_t columns : row_lengths()) {

@@ -4,7 +4,7 @@ if(HALCAST_INSTALL AND TARGET halcast_cli AND NOT CMAKE_CROSSCOMPILING
   add_test(NAME InstalledPackageServesItsConsumers
            COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
                    -DEXAMPLES=${PROJECT_SOURCE_DIR}/examples -DCC=${CMAKE_C_COMPILER}
-                   -DHALIDE=${HALCAST_HALIDE_LIBRARY}
+                   -DHALIDE=$<TARGET_FILE:halcast::halide> -DPYTHON=${Python_EXECUTABLE}
                    -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch
                    -P ${CMAKE_CURRENT_SOURCE_DIR}/consumers.cmake)
 endif()

@@ -39,10 +39,42 @@ set(compiled ${EXAMPLES}/box_iou.onnxtxt --compile)
 expect("^1\n0.25\n$" ${with_halide} ${SCRATCH}/cpp/box_overlap ${compiled})
 expect("iou" ${with_halide} ${prefix}/bin/halcast run ${compiled} --random)
 
-run(${CMAKE_COMMAND} -S ${EXAMPLES}/standalone -B ${SCRATCH}/standalone
-    -DCMAKE_PREFIX_PATH=${prefix})
-run(${with_halide} ${CMAKE_COMMAND} --build ${SCRATCH}/standalone)
+# These two need Halide, and are given only the Python that has it.
+file(COPY ${EXAMPLES} DESTINATION ${SCRATCH})
+foreach(example standalone custom_op)
+  run(${CMAKE_COMMAND} -S ${SCRATCH}/examples/${example} -B ${SCRATCH}/${example}
+      -DCMAKE_PREFIX_PATH=${prefix} -DPython_EXECUTABLE=${PYTHON})
+  run(${CMAKE_COMMAND} --build ${SCRATCH}/${example})
+endforeach()
 expect("^0 -> 0 .1.\n1 -> 1 .0.25.\n" ${SCRATCH}/standalone/best_match)
+expect("100% tests passed" ${CMAKE_CTEST_COMMAND} --test-dir ${SCRATCH}/custom_op --no-tests=error)
+
+# Configuring a project whose last line is `call` must fail, and print `pattern`.
+function(expect_refusal pattern call)
+  file(WRITE ${SCRATCH}/refused/CMakeLists.txt "cmake_minimum_required(VERSION 3.20)
+       project(refused CXX)\nfind_package(halcast REQUIRED)\n${call}")
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env --unset=LD_LIBRARY_PATH ${ARGN} ${CMAKE_COMMAND}
+                          -S ${SCRATCH}/refused -B ${SCRATCH}/refused/build
+                          -DCMAKE_PREFIX_PATH=${prefix} -DPython_EXECUTABLE=${PYTHON}
+                  OUTPUT_QUIET ERROR_VARIABLE error RESULT_VARIABLE status)
+  string(REGEX REPLACE "[ \n]+" " " error "${error}")
+  if(status EQUAL 0 OR NOT error MATCHES "${pattern}")
+    message(FATAL_ERROR "${call} should fail with\n${pattern}\nbut printed\n${error}")
+  endif()
+endfunction()
+
+set(source ${EXAMPLES}/custom_op/soft_cap.cpp)
+file(WRITE ${SCRATCH}/other/halide/__init__.py "")
+file(WRITE ${SCRATCH}/other/halide/include/HalideRuntime.h
+     "#define HALIDE_VERSION_MAJOR 22\n#define HALIDE_VERSION_MINOR 0\n#define HALIDE_VERSION_PATCH 1\n")
+foreach(call "halcast_add_op(soft_cap ${source})" "halcast_add_model(m ${EXAMPLES}/box_iou.onnxtxt)")
+  expect_refusal("has Halide 22.0.1.*pip install halide==" ${call} PYTHONPATH=${SCRATCH}/other)
+endforeach()
+expect_refusal("not float" "halcast_add_op(soft_cap ${source} DTYPES float)")
+expect_refusal("another name" "halcast_add_op(tanh ${source})")
+expect_refusal("absent.onnx" "halcast_add_model(m absent.onnx)")
+
+run(${with_halide} ${prefix}/bin/halcast_generator -g map -o ${SCRATCH} -e object target=host)
 
 file(GLOB_RECURSE module ${prefix}/libhalcast_compiler.so)
 run(readelf --dynamic ${prefix}/bin/halcast ${module})
