@@ -131,6 +131,9 @@ def compare(args: argparse.Namespace) -> int:
         print(f"{'slower' if change.ratio > 1 else 'faster'} {change.ratio:6.2f}x  {change.name}")
     for name in sorted(before.keys() ^ after.keys()):
         print(f"only {'before' if name in before else 'after'}: {name}")
+    for suite in sorted({change.name.split("/")[0] for change in changes}):
+        ratios = [change.ratio for change in changes if change.name.startswith(f"{suite}/")]
+        print(f"{suite}: geometric mean of time ratios {statistics.geometric_mean(ratios):.3f}")
     mean = statistics.geometric_mean(change.ratio for change in changes)
     print(f"{len(flagged)} of {len(changes)} changed; geometric mean of time ratios {mean:.3f}")
     return int(any(change.ratio > 1 for change in flagged))

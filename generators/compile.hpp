@@ -20,9 +20,9 @@ namespace halcast::gen {
 
 // Runs one generator. Its arguments stand for those of a Kernel as follows.
 //
-//   each buffer in turn   an Operand. Its dimensions are (row), (column, row) or (column, row,
-//   offset). address, row_stride, column_stride   the fields of the first Operand columns, fault
-//   the Kernel's arguments of those names
+//   each buffer in turn                  an Operand, with dimensions (row) or (column, row)
+//   address, row_stride, column_stride   the fields of the first Operand
+//   columns, fault                       the Kernel's arguments of those names
 using ModuleBuilder = std::function<Halide::Module(const Halide::GeneratorContext&)>;
 
 struct KernelDefinition {

@@ -4,7 +4,7 @@
 
 namespace halcast::gen {
 
-using Halide::Float, Halide::Int, Halide::UInt, Halide::reinterpret;
+using Halide::Float, Halide::UInt, Halide::reinterpret;
 
 Expr convert(Type type, const Expr& a) {
   if (a.type() == type) return a;
@@ -57,10 +57,12 @@ Expr report_fault(const Expr& value, const Expr& address, const Check& check) {
                  check.first, check.second});
 }
 
-Expr with_prefetch(const Expr& value, const Expr& element) {
-  return marker("with_prefetch", value.type(), {value, element});
+Expr displaced(const Expr& element, const Expr& offset) {
+  return marker("displaced", element.type(), {element, offset});
 }
 
-Expr long_coordinate(const Expr& offset) { return marker("long_coordinate", Int(32), {offset}); }
+Expr with_prefetch(const Expr& value, const Expr& element, const Expr& offset) {
+  return marker("with_prefetch", value.type(), {element, offset, value});
+}
 
 }  // namespace halcast::gen

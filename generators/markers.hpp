@@ -64,11 +64,12 @@ struct Check {
 // Needs: a `require` that is vectorised, and works without Halide's runtime.
 Expr report_fault(const Expr& value, const Expr& address, const Check& check);
 
-// Gives `value`, and prefetches what `element` would load. Needs: Func::prefetch for coordinates
-// that depend on data.
-Expr with_prefetch(const Expr& value, const Expr& element);
+// Given an element of an input, loads the one that lies `offset` (an int64) elements beyond it.
+// Nothing checks its bounds. Needs: 64-bit coordinates, and promises of bounds that can be masked.
+Expr displaced(const Expr& element, const Expr& offset);
 
-// An int64 as a buffer's coordinate, which keeps its 64 bits. Needs: 64-bit coordinates.
-Expr long_coordinate(const Expr& offset);
+// Gives `value`, and prefetches what `displaced` would load. Needs: Func::prefetch for coordinates
+// that depend on data.
+Expr with_prefetch(const Expr& value, const Expr& element, const Expr& offset);
 
 }  // namespace halcast::gen

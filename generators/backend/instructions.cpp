@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "generators/target.hpp"
+#include "runtime/fail.hpp"
 
 namespace halcast::gen {
 namespace {
@@ -202,6 +203,16 @@ Expr union_of_lanes(const Expr& vector) {
   return a.type().is_scalar() ? a : overloaded("vector.reduce.or", a.type().element_of(), {a});
 }
 
+Expr load_beyond(const Expr& element, const Expr& offset) {
+  const auto* const from = element.as<Load>();
+  if (from == nullptr) fail(ErrorKind::Unsupported, "only an element of an input can be displaced");
+  const auto* const ramp = offset.type().is_scalar() ? from->index.as<Ramp>() : nullptr;
+  const Expr index = ramp != nullptr ? Ramp::make(ramp->base + offset,
+                                                  Halide::cast<int64_t>(ramp->stride), ramp->lanes)
+                                     : from->index + offset;
+  return Load::make(from->type, from->name, index, from->image, from->param, from->predicate, {});
+}
+
 Expr shuffle_by_registers(const Exprs& sources, const std::vector<int>& picks) {
   const int lanes = register_lanes(sources[0].type());
   if (std::ssize(picks) % lanes != 0) return Shuffle::make(sources, picks);
@@ -231,6 +242,16 @@ Expr merged_shuffle(const Expr& shuffle, const std::function<Expr(const Expr&)>&
                                  const_true(lanes), {}));
   }
   return Shuffle::make(vectors, picks);
+}
+
+Expr with_shared_product(const Expr& sum) {
+  const auto* const product = sum.as<Add>()->a.as<Mul>();
+  const auto* const wide = product != nullptr ? product->a.as<Cast>() : nullptr;
+  const auto* const place =
+      wide != nullptr && sum.type() == Halide::Int(64) ? wide->value.as<Add>() : nullptr;
+  if (place == nullptr || place->type != Halide::Int(32) || !is_const(place->b)) return sum;
+  return (Halide::cast<int64_t>(place->a) * product->b + sum.as<Add>()->b) +
+         Halide::cast<int64_t>(place->b) * product->b;
 }
 
 }  // namespace halcast::gen

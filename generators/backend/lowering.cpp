@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "generators/backend/instructions.hpp"
@@ -59,8 +60,7 @@ class Expander : public IRMutator {
   Stmt scoped(const Body& body) {
     scopes_.emplace_back();
     Stmt result = body();
-    for (auto step = scopes_.back().steps.rbegin(); step != scopes_.back().steps.rend(); ++step)
-      result = (*step)(result);
+    for (const auto& step : scopes_.back().steps | std::views::reverse) result = step(result);
     scopes_.pop_back();
     if (scopes_.empty()) lets_.clear();
     return result;
@@ -123,6 +123,7 @@ class Expander : public IRMutator {
     return load(result, call->type);
   }
 
+  // `libm` is empty if the rare lanes have an expression.
   Expr expand_patch(const Call* call, const std::string& libm) {
     const Expr mask = bind(mutate(call->args[0]));
     const Expr usual = bind(mutate(call->args[1]));
@@ -130,12 +131,11 @@ class Expander : public IRMutator {
     rarely_if_any(mask, [&] {
       if (libm.empty()) return store(result, Select::make(mask, mutate(call->args[2]), usual));
       const std::string patched = local(usual);
-      emit(each_lane(
-          mask, operands_of({call->args.begin() + 2, call->args.end()}),
-          [&](const Expr& lane, const Exprs& arguments) {
-            return store(patched,
-                         Call::make(call->type.element_of(), libm, arguments, Call::PureExtern), lane);
-          }));
+      const auto patch = [&](const Expr& lane, const Exprs& arguments) {
+        const Type type = call->type.element_of();
+        return store(patched, Call::make(type, libm, arguments, Call::PureExtern), lane);
+      };
+      emit(each_lane(mask, operands_of({call->args.begin() + 2, call->args.end()}), patch));
       return store(result, load(patched, call->type));
     });
     return load(result, call->type);
@@ -160,35 +160,37 @@ class Expander : public IRMutator {
     return product;
   }
 
+  // The operands are the value, whether it is faulty, the Fault's address, and then its fields.
   Expr expand_report(const Exprs& operands) {
+    static_assert(offsetof(Fault, instruction) == 0 && sizeof(Fault) == 3 * sizeof(int64_t));
+    const auto record = [](const Expr& /*lane*/, const Exprs& fields) {
+      const auto set = [&](int at) { return store("report", cast<int64_t>(fields[at + 1]), at); };
+      const Stmt if_empty =
+          IfThenElse::make(load("report", Int(64)) < 0, Block::make({set(0), set(1), set(2)}));
+      return LetStmt::make("report", reinterpret<void*>(fields[0]), if_empty);
+    };
     const Expr faulty = bind(operands[1] && live_lanes_);
-    rarely_if_any(faulty, [&] {
-      return each_lane(faulty, {operands.begin() + 2, operands.end()},
-                       [](const Expr& /*lane*/, const Exprs& fields) {
-                         static_assert(offsetof(Fault, instruction) == 0 &&
-                                       sizeof(Fault) == 3 * sizeof(int64_t));
-                         std::vector<Stmt> stores;
-                         for (int at = 0; at < 3; ++at)
-                           stores.push_back(store("report", cast<int64_t>(fields[at + 1]), at));
-                         return LetStmt::make(
-                             "report", reinterpret<void*>(fields[0]),
-                             IfThenElse::make(load("report", Int(64)) < 0, Block::make(stores)));
-                       });
-    });
+    const Exprs fields(operands.begin() + 2, operands.end());
+    rarely_if_any(faulty, [&] { return each_lane(faulty, fields, record); });
     return operands[0];
   }
 
+  Expr displaced_load(const Call* call) const {
+    return load_beyond(resolved(call->args[0]), least_lanes(resolved(call->args[1])));
+  }
+
   Expr expand_prefetch(const Call* call) {
-    const auto* const element = resolved(call->args[1]).as<Load>();
-    if (const auto* ramp = element != nullptr ? resolved(element->index).as<Ramp>() : nullptr) {
-      const Type type = element->type.element_of();
+    const Expr later = displaced_load(call);
+    if (const auto* ramp = later.as<Load>()->index.as<Ramp>()) {
+      const Type type = later.type().element_of();
+      const Expr buffer = Variable::make(Halide::Handle(), later.as<Load>()->name);
       const Expr first = bind(mutate(ramp->base));
       for (int at = 0; at < ramp->lanes; at += static_cast<int>(kLineBytes) / type.bytes()) {
-        const Exprs arguments = {Variable::make(Halide::Handle(), element->name), first + at, 1, 1};
-        emit(Evaluate::make(Call::make(type, Call::prefetch, arguments, Call::Intrinsic)));
+        emit(Evaluate::make(
+            Call::make(type, Call::prefetch, {buffer, first + at, 1, 1}, Call::Intrinsic)));
       }
     }
-    return mutate(call->args[0]);
+    return mutate(call->args[2]);
   }
 
   const Expr& resolved(const Expr& value) const {
@@ -199,8 +201,8 @@ class Expander : public IRMutator {
   Expr visit(const Call* call) override {
     const std::string& name = call->name;
     if (is_instruction(name, call->type)) return expand_instruction(name, operands_of(call->args));
-    if (name == "convert" || name == "long_coordinate")
-      return cast(call->type, mutate(call->args[0]));
+    if (name == "convert") return cast(call->type, mutate(call->args[0]));
+    if (name == "displaced") return mutate(displaced_load(call));
     if (name == "branch_if_any") return expand_branch(call);
     if (name.starts_with("patch_rare_lanes."))
       return expand_patch(call, name.substr(name.find('.') + 1));
@@ -209,15 +211,12 @@ class Expander : public IRMutator {
     return name == "with_prefetch" ? expand_prefetch(call) : IRMutator::visit(call);
   }
 
-  Expr visit(const Cast* op) override {
-    const auto* const call = resolved(op->value).as<Call>();
-    if (call == nullptr || call->name != "long_coordinate") return IRMutator::visit(op);
-    return cast(op->type, mutate(call->args[0]));
-  }
+  Expr visit(const Add* op) override { return with_shared_product(IRMutator::visit(op)); }
 
   Expr visit(const Shuffle* op) override {
     Expr merged = merged_shuffle(op, [&](const Expr& value) { return resolved(value); });
     if (merged.defined()) return merged;
+    // LLVM knows a zip of two vectors at any width.
     if (scopes_.empty() || op->is_concat() || op->vectors.size() == 2) return IRMutator::visit(op);
     return shuffle_by_registers(operands_of(op->vectors), op->indices);
   }
@@ -356,8 +355,8 @@ class Rebinder : public IRMutator {
     return IRMutator::visit(let);
   }
 
-  std::map<std::string, std::pair<Halide::Argument, int>>
-      buffers_;                          // With their operands' numbers.
+  std::map<std::string, std::pair<Halide::Argument, int>> buffers_;  // With their places.
+
   std::map<std::string, Expr> values_;   // Of the scalar arguments.
   std::map<std::string, Expr> answers_;  // By the names that the body gives them.
   std::set<int> fields_;                 // The int64s of the operands that are read.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "generators/kernels/table.hpp"
+#include "generators/kernels/gathered_rows.hpp"
 #include "generators/ops/arithmetic.hpp"
 #include "generators/ops/cast.hpp"
 #include "runtime/fail.hpp"
@@ -68,10 +68,10 @@ std::vector<bool> find_kept(const Program& program) {
 
 // Unrolling pays for the loop, and interleaves chains that are too long for the CPU to overlap by
 // itself, which is worth some spills. Longer programs have work to overlap within one vector.
-int unroll_for(int cost) {
+int unroll_for(int cost, bool has_math) {
   if (cost > 32 * kCostlyWeight) return 1;
   const int deep = target_isa() == Isa::Avx512 ? kCostlyWeight : 2 * kCostlyWeight;
-  return cost >= deep && cost <= 6 * kCostlyWeight ? 8 : 4;
+  return has_math && cost >= deep && cost <= 6 * kCostlyWeight ? 8 : 4;
 }
 
 }  // namespace
@@ -103,17 +103,7 @@ void keep_in_registers(Func func, const Halide::LoopLevel& turn, const Run& run,
   func.compute_at(turn)
       .bound_storage(column, run.lanes)
       .vectorize(column, vectors.width_in(run), TailStrategy::Predicate);
-  if (!run.ragged) func.unroll(column);
-}
-
-Type Formula::type_of(size_t port) const { return stored_type(program_.inputs[port].dtype); }
-
-int Formula::dimensions_of(size_t port) const {
-  const auto gathers = [&](const Instruction& one) {
-    return one.kind == Kind::Gather && one.port == port;
-  };
-  if (std::ranges::any_of(program_.instructions, gathers)) return 3;
-  return program_.inputs[port].step == kUniform ? 1 : 2;
+  if (vectors.width_in(run) < run.lanes) func.unroll(column);
 }
 
 bool Formula::can_fault() const { return std::ranges::any_of(program_.instructions, faults); }
@@ -199,7 +189,7 @@ Vectors Formula::vectors() const {
   // In a wide vector LLVM interleaves the registers' instructions, and packs narrow results
   // together. But where masks meet in logic it packs those too, and must then unpack them.
   const bool apart = joins_masks && narrowest == widest && math_lanes == 1;
-  return {lanes, std::max(1, unroll_for(cost) * lanes_of(widest) / lanes),
+  return {lanes, std::max(1, unroll_for(cost, math_lanes > 1) * lanes_of(widest) / lanes),
           can_mask(narrowest) && dense, apart};
 }
 

@@ -7,6 +7,7 @@
 
 #include "generators/kernels/kernel_generator.hpp"
 #include "generators/kernels/runs.hpp"
+#include "generators/ops/cast.hpp"
 #include "runtime/program.hpp"
 
 namespace halcast::gen {
@@ -44,9 +45,10 @@ class Formula {
   template <typename Generator>
   void configure(Generator& generator, const Program& program) {
     program_ = program;
-    for (size_t port = 0; port < program.inputs.size(); ++port) {
-      inputs_.push_back(generator.template add_input<Buffer<>>("in" + std::to_string(port),
-                                                               type_of(port), dimensions_of(port)));
+    for (const auto [dtype, step] : program.inputs) {
+      const std::string name = "in" + std::to_string(inputs_.size());
+      inputs_.push_back(generator.template add_input<Buffer<>>(name, stored_type(dtype),
+                                                               step == kUniform ? 1 : 2));
     }
     if (can_fault()) fault_ = generator.template add_input<Expr>("fault", Halide::Handle());
   }
@@ -57,8 +59,6 @@ class Formula {
   Vectors vectors() const;
 
  private:
-  Type type_of(size_t port) const;
-  int dimensions_of(size_t port) const;
   bool can_fault() const;
   Expr read(const Instruction& instruction, const Var& column, const Var& row, const Expr& columns);
 

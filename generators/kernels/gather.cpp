@@ -1,7 +1,8 @@
-// Reads a table at offsets that Op::Index has checked.
+// Reads a table at offsets that Op::Index has checked: element (column, row) of the result lies
+// that many elements beyond the same element of `table`.
+#include "generators/kernels/gathered_rows.hpp"
 #include "generators/kernels/kernels.hpp"
 #include "generators/kernels/short_rows.hpp"
-#include "generators/kernels/table.hpp"
 
 namespace halcast::gen {
 namespace {
@@ -15,34 +16,35 @@ class Gather : public KernelGenerator<Gather> {
       {{"rows", GatherForm::Rows}, {"elements", GatherForm::Elements}, {"any", GatherForm::Any}}};
 
   void configure() {
-    table_ = add_input<Buffer<>>("table", UInt(8 * bytes), 3);
+    table_ = add_input<Buffer<>>("table", UInt(8 * bytes), 2);
     offsets_ = add_input<Buffer<>>("offsets", Int(64), form == GatherForm::Rows ? 1 : 2);
     out_ = add_output<Buffer<>>("out", UInt(8 * bytes), 2);
   }
 
   void generate() {
+    auto& table = *table_;
     auto& offsets = *offsets_;
     Func out = *out_;
-    const bool rows = form == GatherForm::Rows;
-    const Expr columns = out_->dim(0).extent();
-    const int short_row = 2 * static_cast<int>(kLineBytes) / bytes;
-    if (rows) {
-      // So many short rows are in flight at once that they need no prefetch.
-      out(column, row) =
-          select(columns > short_row, gathered_ahead(*table_, offsets, column, row, columns),
-                 gathered(*table_, column, row, offsets(row)));
-    } else {
-      out(column, row) = gathered(*table_, column, row, offsets(column, row));
-    }
-
-    set_layout(*table_, rows ? 1 : form == GatherForm::Elements ? 0 : Expr());
-    set_layout(offsets, rows ? Expr() : 1);
     set_layout(*out_);
 
-    if (rows) {
+    if (form == GatherForm::Rows) {
+      // So many short rows are in flight at once that they need no prefetch.
+      const Expr columns = out_->dim(0).extent();
+      const int short_row = 2 * static_cast<int>(kLineBytes) / bytes;
+      out(column, row) =
+          select(columns > short_row, gathered_ahead(table, offsets, column, row, columns),
+                 displaced(table(column, row), offsets(row)));
+
+      set_layout(table);
+      set_layout(offsets, Expr());
+      // As a copy does, a long row ends by repeating some of the turn before.
       out.specialize(columns > short_row).vectorize(column, short_row, TailStrategy::ShiftInwards);
       specialize_short_rows(out, column, short_row);
     } else {
+      out(column, row) = displaced(table(column, row), offsets(column, row));
+
+      set_layout(table, form == GatherForm::Elements ? 0 : Expr());
+      set_layout(offsets);
       // Each element has an address of its own, and scalar loads are as fast as x86's gathers.
       out.unroll(column, 8, TailStrategy::GuardWithIf);
     }

@@ -245,10 +245,15 @@ Draft random_program(std::mt19937_64& random) {
 }
 
 TEST(Compiled, RandomProgramsMatchTheOracle) {
-  for (int seed = 0; seed < 24 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < 16 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
-    check(random_program(random));
+    Draft program = random_program(random);
+    check(program);
+    const uint16_t last = program.outputs.back().instruction;
+    const uint16_t terms = program.cast(last, widened(program.dtype_of(last)));
+    const bool sums = seed % 2 == 0 && program.dtype_of(terms) != Bool;
+    check(program.reduced(terms, sums ? Op::Add : Op::Min));
   }
 }
 

@@ -26,7 +26,8 @@ Buffer<T> ramp(int columns, int rows) {
 
 template <typename T>
 void expect_elements(Buffer<T> buffer, auto expected) {
-  buffer.for_each_element([&](int x, int y) { ASSERT_EQ(buffer(x, y), expected(x, y)) << x << ", " << y; });
+  buffer.for_each_element(
+      [&](int x, int y) { ASSERT_EQ(buffer(x, y), expected(x, y)) << x << ", " << y; });
 }
 
 TEST(Registered, MapDividesByAUniformOperandAndReportsZero) {
@@ -58,12 +59,12 @@ TEST(Registered, GatherReadsRows) {
   const auto gather = generate("gather", {});
   for (const int columns : kExtents) {
     const Buffer<uint32_t> rows = ramp<uint32_t>(columns, 4);
-    const std::array<halide_dimension_t, 3> shape{{{0, columns, 1}, {0, 2, 0}, {0, 3 * columns + 1, 1}}};
+    const std::array<halide_dimension_t, 2> shape{{{0, columns, 1}, {0, 2, 0}}};
     Buffer<int64_t> offsets(2);
     offsets(0) = int64_t{3} * columns;
     offsets(1) = columns;
     const Buffer<uint32_t> out(columns, 2);
-    gather(Buffer<uint32_t>(rows.data(), 3, shape.data()), offsets, out);
+    gather(Buffer<uint32_t>(rows.data(), 2, shape.data()), offsets, out);
     expect_elements(out, [](int x, int y) { return x + (y == 0 ? 3000 : 1000); });
   }
 }

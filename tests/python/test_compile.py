@@ -188,6 +188,14 @@ def test_a_new_batch_size_or_sequence_length_compiles_nothing():
     assert halcast.compiled_kernel_count() == count
 
 
+def test_compiling_prints_nothing(capfd):
+    graph = """g (int16[n] a, float[n] b) => (int16[n] y, float[n] z) {
+        q = Div(a, a) y = Add(q, a) f = Cast<to = 1>(q) z = Mul(f, b) }"""
+    feeds = {"a": np.ones(99, "i2"), "b": np.ones(99, "f4")}
+    halcast.Session(text(graph), compile=True).run(None, feeds)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_long_chain_is_split_into_kernels_in_step_with_its_length():
     rng = np.random.default_rng(0)
     counts = []
