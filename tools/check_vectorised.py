@@ -24,11 +24,11 @@ EXCEPTIONS = {
         "No vector instruction rounds a 64-bit integer to float32 in one step."
     ),
     r"sse41_(fmod|remainder|floor_divide)_b?float.*": "An exact remainder needs FMA, or libm.",
-    r"neon_((reduce_)?multiply|fmod|remainder)_u?int64_.|neon_index_int\d+_[^3]"
+    r"neon_((reduce_)?multiply|fmod|remainder)_u?int64_.|neon_index_int\d+_[^35]"
     r"|neon_floor_divide_int64_.|neon_(floor_)?divide_u?int64_2": (
         "NEON cannot multiply 64-bit lanes."
     ),
-    r"neon_deinterleave_(uint32_[34]|uint64_[234])": "LLVM loads each element into its lane.",
+    r"neon_deinterleave_uint64_3": "LLVM loads each element into its lane.",
     r"avx2_interleave_uint8_4": "It works on 16-byte vectors, within which AVX2 zips.",
 }
 
