@@ -12,7 +12,12 @@ function(halcast_locate_halide folder problem)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -c
             "import importlib.util as u; print(u.find_spec('halide').submodule_search_locations[0])"
-    OUTPUT_VARIABLE package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    OUTPUT_VARIABLE package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET RESULT_VARIABLE status)
+  if(NOT status MATCHES "^[0-9]+$")
+    set(${problem} "halcast finds Halide ${wanted} through Python, and cannot run \
+\"${Python_EXECUTABLE}\". Name a Python that has it with -DPython_EXECUTABLE=" PARENT_SCOPE)
+    return()
+  endif()
   set(found "no Halide")
   if(EXISTS "${package}/include/HalideRuntime.h")
     file(STRINGS "${package}/include/HalideRuntime.h" lines REGEX "^#define HALIDE_VERSION_")

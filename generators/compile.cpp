@@ -17,7 +17,10 @@ Halide::Module module_of(std::span<const KernelDefinition> kernels, Isa isa, boo
   Halide::Module module("halcast", to_load ? target.with_feature(Target::JIT) : target);
   module.set_any_strict_float(true);
   for (const KernelDefinition& kernel : kernels) {
-    append_kernel(module, kernel.symbol, kernel.build(Halide::GeneratorContext(target)));
+    const Halide::Module pipeline = kernel.build(Halide::GeneratorContext(target));
+    if (!pipeline.buffers().empty())
+      fail(ErrorKind::Unsupported, "a kernel cannot read a Halide::Buffer of its own");
+    append_kernel(module, kernel.symbol, pipeline);
   }
   return module;
 }

@@ -1,6 +1,9 @@
 #include "generators/exact.hpp"
 
 #include <cmath>
+#include <sstream>
+
+#include "runtime/fail.hpp"
 
 namespace halcast::gen {
 namespace {
@@ -12,7 +15,15 @@ Expr wrapping(const Expr& a, const Expr& b, Expr (*operation)(Expr, Expr)) {
 
 }  // namespace
 
+std::string type_name(Type type) { return (std::ostringstream() << type).str(); }
+
 Expr constant(Type type, long double number) {
+  const long double least = type.is_int() ? -std::ldexp(1.0L, type.bits() - 1) : 0;
+  if (!type.is_float() && (number != std::trunc(number) || number < least ||
+                           number >= least + std::ldexp(1.0L, type.bits()))) {
+    fail(ErrorKind::Type, "the number ", std::to_string(static_cast<double>(number)),
+         " does not fit ", type_name(type));
+  }
   if (type.is_int()) return Halide::cast(type, Expr(static_cast<int64_t>(number)));
   if (!type.is_float()) return Halide::cast(type, Expr(static_cast<uint64_t>(number)));
   const auto wide = static_cast<double>(number);

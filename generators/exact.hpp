@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <string>
 #include <type_traits>
 
 #include "generators/markers.hpp"
@@ -15,7 +16,10 @@
 
 namespace halcast::gen {
 
-// A number of any type, with the sign of a zero kept.
+// Such as "float32".
+std::string type_name(Type type);
+
+// A number of any type, with the sign of a zero kept. Throws Error if an integer cannot hold it.
 Expr constant(Type type, long double number);
 inline Expr like(const Expr& a, long double number) { return constant(a.type(), number); }
 
@@ -37,7 +41,7 @@ class Argument {
   long double number_ = 0;  // Holds any double or 64-bit integer.
 };
 
-// Halide's operators take no number but an int, and would truncate 0.5 to one.
+// Halide's operators take an int or a float beside an Expr, but no double or 64-bit integer.
 #define HALCAST_WITH_NUMBER(op)                                                     \
   inline Expr operator op(const Expr& a, Number auto b) { return a op like(a, b); } \
   inline Expr operator op(Number auto a, const Expr& b) { return like(b, a) op b; }

@@ -22,10 +22,11 @@ Expr convert(Type type, const Expr& a);
 // `fma` (pull request 8900), and for the others a way to call an intrinsic on whole vectors.
 Expr llvm_intrinsic(const std::string& name, const Exprs& operands);
 
-// AVX-512's "scalef", "getexp" or "getmant". Needs: the same.
+// AVX-512's "scalef", "getexp" or "getmant". Needs: intrinsics on whole vectors.
 Expr avx512_intrinsic(const std::string& name, const Exprs& operands);
 
-// `a < b ? a : b`, and the same with `>`, as x86's one instruction. Needs: the same.
+// `a < b ? a : b`, and the same with `>`, as x86's one instruction. Needs: intrinsics on whole
+// vectors.
 Expr first_if_less(const Expr& a, const Expr& b);
 Expr first_if_greater(const Expr& a, const Expr& b);
 
@@ -39,12 +40,12 @@ Expr narrow_float16_natively(const Expr& x);
 // vectors.
 Expr branch_if_any(const Expr& mask, const Expr& general, const Expr& special);
 
-// `select(mask, rare, usual)`, which skips the work of `rare` unless a lane needs it. Needs: the
-// same.
+// `select(mask, rare, usual)`, which skips the work of `rare` unless a lane needs it. Needs: a
+// select that branches on whole vectors.
 Expr patch_rare_lanes(const Expr& mask, const Expr& usual, const Expr& rare);
 
 // The same, calling libm for just those lanes. `function` is the name for double, such as "sin";
-// float32 calls "sinf". Needs: the same, and extern calls that scalarise into a loop.
+// float32 calls "sinf". Needs: that select, and extern calls that scalarise into a loop.
 Expr patch_with_libm(const Expr& mask, const Expr& usual, const std::string& function,
                      const Exprs& arguments);
 

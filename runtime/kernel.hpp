@@ -25,7 +25,7 @@ struct Fault {
 // Operands are the inputs, then the outputs. `rows` and `columns` are at least 1, and each
 // fits 31 bits. A kernel touches no byte outside the span of an operand's elements, and writes
 // only its outputs' elements. It takes each column's rows in order, so an output may be an
-// input too, element for element, and may have a row stride of 0. The result means nothing.
+// input too, element for element, and may have a row stride of 0. The return value is unused.
 using Kernel = int (*)(const Operand* operands, int64_t rows, int64_t columns, Fault* fault);
 
 // A reduction's order, on every layout and instruction set: within a block of kReduceBlock

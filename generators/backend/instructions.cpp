@@ -128,7 +128,7 @@ Expr expand_narrowing(const Expr& x) {
 }
 
 // Halide's is true for NaN on x86. LLVM merges the two tests if they are a register wide.
-// Needs: that fixed.
+// Needs: a strict <= that is false for NaN.
 Expr expand_less_or_equal(const Exprs& operands) {
   const Type type = operands[0].type();
   return in_pieces(std::min(type.lanes(), register_lanes(type)), operands, [](const Exprs& x) {
@@ -142,7 +142,8 @@ std::optional<std::string> llvm_name_of(const std::string& function) {
   static const std::map<std::string, std::string> kNames = {
       {"abs", "fabs"},        {"ceil", "ceil"}, {"floor", "floor"},
       {"round", "roundeven"}, {"sqrt", "sqrt"}, {"trunc", "trunc"}};
-  const auto found = kNames.find(function.substr(0, function.find("_f")));
+  const bool has_suffix = function.ends_with("_f32") || function.ends_with("_f64");
+  const auto found = kNames.find(function.substr(0, function.size() - (has_suffix ? 4 : 0)));
   return found == kNames.end() ? std::nullopt : std::optional(found->second);
 }
 

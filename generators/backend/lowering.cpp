@@ -327,14 +327,15 @@ class Rebinder : public IRMutator {
     if (call->name == Call::buffer_get_min) return make_zero(Int(64));
     const bool is_row = buffer.dimensions == 1 || is_const_one(call->args.at(1));
     if (call->name == Call::buffer_get_extent) return argument(is_row ? "rows" : "columns");
-    if (call->name != Call::buffer_get_stride)
-      fail(ErrorKind::Unsupported, "a kernel calls ", call->name);
+    if (call->name != Call::buffer_get_stride) return {};
     const Expr bytes =
         field(operand, is_row ? offsetof(Operand, row_stride) : offsetof(Operand, column_stride));
     return bytes >> std::countr_zero<unsigned>(buffer.type.bytes());
   }
 
   Expr visit(const Call* call) override {
+    if (call->name.starts_with("halide_"))
+      fail(ErrorKind::Unsupported, "a kernel has no Halide runtime for ", call->name);
     const Expr value = answer(call);
     if (!value.defined()) return IRMutator::visit(call);
     return call->type.is_handle() ? reinterpret(call->type, cast<uint64_t>(value))

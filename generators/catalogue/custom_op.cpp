@@ -68,9 +68,11 @@ int generate_op(const std::vector<std::string>& arguments, int arity,
   custom_op_infos[0] = &info;
   custom_expression = [&](const Exprs& operands) {
     const Expr result = expression(operands);
-    if (!result.defined() || result.type() != operands[0].type()) {
-      fail(ErrorKind::Type,
-           "the result must have the operands' type; cast it to the type() of one");
+    if (!result.defined()) fail(ErrorKind::Invalid, "it returns an undefined Expr");
+    if (result.type() != operands[0].type()) {
+      fail(ErrorKind::Type, "given ", type_name(operands[0].type()), " it returns ",
+           type_name(result.type()),
+           "; convert the result to its operands' type(), or leave that one out of DTYPES");
     }
     return result;
   };

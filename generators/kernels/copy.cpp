@@ -14,8 +14,8 @@ class Copy : public KernelGenerator<Copy> {
       {{"rows", CopyForm::Rows}, {"fill", CopyForm::Fill}, {"any", CopyForm::Any}}};
 
   void configure() {
-    in_ = add_input<Buffer<>>("in", UInt(8 * bytes), form == CopyForm::Fill ? 1 : 2);
-    out_ = add_output<Buffer<>>("out", UInt(8 * bytes), 2);
+    in_ = add_input<Buffer<>>("in", element_type(bytes), form == CopyForm::Fill ? 1 : 2);
+    out_ = add_output<Buffer<>>("out", element_type(bytes), 2);
   }
 
   void generate() {

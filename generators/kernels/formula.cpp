@@ -79,6 +79,9 @@ int unroll_for(int cost, bool has_math) {
 Program program_of(Op op, DType dtype, DType result, unsigned uniform) {
   const OpInfo& info = info_of(op);
   if (!contains(info.dtypes, dtype)) fail(ErrorKind::Type, info.name, " does not take ", dtype);
+  if (uniform >> info.arity != 0)
+    fail(ErrorKind::Invalid, "uniform is ", uniform, ", but ", info.name, " has ", info.arity,
+         " operands");
   Program program;
   for (uint16_t at = 0; at < info.arity; ++at) {
     const DType type = operand_dtype(op, dtype, at);
@@ -186,8 +189,9 @@ Vectors Formula::vectors() const {
   // Halide masks no load that skips elements.
   const bool dense =
       std::ranges::none_of(program_.inputs, [](KernelPort port) { return port.step > kDense; });
-  // In a wide vector LLVM interleaves the registers' instructions, and packs narrow results
-  // together. But where masks meet in logic it packs those too, and must then unpack them.
+  // One wide vector is usually best: LLVM interleaves the work of its registers, and packs four
+  // comparisons into one store of bytes. But for `a < b || c < d` it also packs both masks into
+  // bytes, only to unpack them for a select. Unrolled single vectors avoid that.
   const bool apart = joins_masks && narrowest == widest && math_lanes == 1;
   return {lanes, std::max(1, unroll_for(cost, math_lanes > 1) * lanes_of(widest) / lanes),
           can_mask(narrowest) && dense, apart};

@@ -33,8 +33,8 @@ void keep_in_registers(Func func, const Halide::LoopLevel& turn, const Run& run,
 // Funcs of (column, row).
 struct Values {
   Func results;  // A Tuple of the outputs, in their stored types.
-  // To be kept, not inlined. With several outputs these are what they share, and the outputs
-  // themselves, since storing one may overwrite an input of the next.
+  // Empty unless there are several outputs. Then each value that two of them need is a Func here,
+  // to be computed once. So is each output: all must be known before one overwrites an input.
   std::vector<Func> shared;
 };
 

@@ -16,9 +16,9 @@ class Gather : public KernelGenerator<Gather> {
       {{"rows", GatherForm::Rows}, {"elements", GatherForm::Elements}, {"any", GatherForm::Any}}};
 
   void configure() {
-    table_ = add_input<Buffer<>>("table", UInt(8 * bytes), 2);
+    table_ = add_input<Buffer<>>("table", element_type(bytes), 2);
     offsets_ = add_input<Buffer<>>("offsets", Int(64), form == GatherForm::Rows ? 1 : 2);
-    out_ = add_output<Buffer<>>("out", UInt(8 * bytes), 2);
+    out_ = add_output<Buffer<>>("out", element_type(bytes), 2);
   }
 
   void generate() {

@@ -10,6 +10,7 @@
 #include "generators/backend/lowering.hpp"
 #include "generators/compile.hpp"
 #include "generators/exact.hpp"
+#include "runtime/fail.hpp"
 #include "runtime/ops.hpp"
 
 namespace halcast::gen {
@@ -35,6 +36,13 @@ inline auto dtype_names() { return names_in(kDTypes, &DTypeInfo::dtype); }
 void set_layout(auto& buffer, const Expr& step = 1) {
   buffer.dim(0).set_stride(step);
   for (int at = 0; at < buffer.dimensions(); ++at) buffer.dim(at).set_min(0);
+}
+
+// For kernels that move elements without looking at them.
+inline Type element_type(int bytes) {
+  if (bytes != 1 && bytes != 2 && bytes != 4 && bytes != 8)
+    fail(ErrorKind::Invalid, "bytes is ", bytes, " but must be 1, 2, 4 or 8");
+  return Halide::UInt(8 * bytes);
 }
 
 inline Halide::Stage last_update(Func func) {

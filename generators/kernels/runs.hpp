@@ -10,8 +10,8 @@
 
 namespace halcast::gen {
 
-// Columns that one loop handles, `lanes` at a time. Only the last run of a row may be ragged: it
-// has fewer columns than lanes.
+// Columns that one loop handles, `lanes` in each iteration or *turn*. Only the last run of a row
+// may be ragged: it has fewer columns than lanes.
 struct Run {
   Halide::Expr first;
   Halide::Expr count;

@@ -22,8 +22,8 @@ class Interleave : public KernelGenerator<Interleave> {
   GeneratorParam<int> columns{"columns", 3, 2, kMaxInterleaved};
 
   void configure() {
-    in_ = add_input<Buffer<>>("in", UInt(8 * bytes), 2);
-    out_ = add_output<Buffer<>>("out", UInt(8 * bytes), 2);
+    in_ = add_input<Buffer<>>("in", element_type(bytes), 2);
+    out_ = add_output<Buffer<>>("out", element_type(bytes), 2);
   }
 
   void generate() {
@@ -55,13 +55,13 @@ class Transpose : public KernelGenerator<Transpose> {
   GeneratorParam<int> bytes{"bytes", 4};  // Of an element.
 
   void configure() {
-    in_ = add_input<Buffer<>>("in", UInt(8 * bytes), 2);
-    out_ = add_output<Buffer<>>("out", UInt(8 * bytes), 2);
+    in_ = add_input<Buffer<>>("in", element_type(bytes), 2);
+    out_ = add_output<Buffer<>>("out", element_type(bytes), 2);
   }
 
   void generate() {
     Func out = *out_;
-    out(column, row) = undef(UInt(8 * bytes));
+    out(column, row) = undef(element_type(bytes));
     set_transposed_layout(*in_);
     set_layout(*out_);
 
@@ -78,7 +78,8 @@ class Transpose : public KernelGenerator<Transpose> {
       transpose_by_blocks(fits && !done, width, side);
       if (width == 1) break;
       done = done || fits;
-      // A square that is a register wide is followed by two side by side, for a few long rows.
+      // The next block is the next smaller square, except that 16 x 16 floats on AVX-512 first
+      // shrink to 16 x 8: a matrix of 8 long rows still fills its registers so.
       const bool stays_wide = side == lanes && side * bytes == 64;
       side = width > side ? side : side / 2;
       width = stays_wide ? width : side;
@@ -109,8 +110,8 @@ class Transpose : public KernelGenerator<Transpose> {
                  last(source, vector / 2 + side / 2, column, row));
     }
 
-    const RDom r(0, width, 0, side, 0, (columns + width - 1) / width, 0,
-                 select(chosen, (rows + side - 1) / side, 0));
+    const RDom r(0, width, 0, side, 0, (columns - 1) / width + 1, 0,
+                 select(chosen, (rows - 1) / side + 1, 0));
     const Expr left = min(r.z * width, columns - width);
     const Expr top = min(r.w * side, rows - side);
     Func out = *out_;

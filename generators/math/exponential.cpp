@@ -134,7 +134,8 @@ Expr cosh(const Expr& x) { return hyperbolic(abs(x), 1); }
 // (1 - e) / (1 + e), where e = exp(-2 |x|) = 2^n + 2^n expm1(r). One part of ln 2 is enough, since
 // the weight of e falls faster than n grows.
 Expr tanh(const Expr& x) {
-  const Expr t = at_least(abs(x) * -2, -(depth(x) + 2) * ln2);
+  const double lowest = -(depth(x) + 2) * ln2;
+  const Expr t = at_least(abs(x) * -2, lowest);
   const Rounded n = round_product(t, log2e, shifted_rounder(x, 0));
   const Expr r = mul_add(n.whole, -ln2, t);
   const Expr p = mul_add(r * r, polynomial(r, kExp), r);

@@ -7,13 +7,19 @@
 
 #include "generators/exact.hpp"
 #include "generators/math/coefficients.hpp"
+#include "runtime/fail.hpp"
 
 namespace halcast::gen::math {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
-inline bool is_float64(const Expr& x) { return x.type() == Halide::Float(64); }
+// Every math function asks this, so it is also where another type is refused.
+inline bool is_float64(const Expr& x) {
+  if (x.type() != Halide::Float(32) && x.type() != Halide::Float(64))
+    fail(ErrorKind::Type, "math takes float32 or float64, not ", type_name(x.type()));
+  return bits_in(x) == 64;
+}
 inline int fraction_bits(const Expr& x) { return is_float64(x) ? 52 : 23; }
 inline int exponent_bias(const Expr& x) { return is_float64(x) ? 1023 : 127; }
 inline double two_to(int exponent) { return std::ldexp(1.0, exponent); }

@@ -72,6 +72,8 @@ foreach(call "halcast_add_op(soft_cap ${source})" "halcast_add_model(m ${EXAMPLE
 endforeach()
 expect_refusal("not float" "halcast_add_op(soft_cap ${source} DTYPES float)")
 expect_refusal("another name" "halcast_add_op(tanh ${source})")
+expect_refusal("another OP_TYPE"
+               "halcast_add_op(a ${source} OP_TYPE M)\nhalcast_add_op(b ${source} OP_TYPE M)")
 expect_refusal("absent.onnx" "halcast_add_model(m absent.onnx)")
 
 run(${with_halide} ${prefix}/bin/halcast_generator -g map -o ${SCRATCH} -e object target=host)

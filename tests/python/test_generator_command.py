@@ -25,14 +25,16 @@ def test_the_usual_files_are_written(tmp_path, name, target):
 
 
 @pytest.mark.parametrize(
-    ("parameters", "message"),
+    ("name", "parameters", "message"),
     [
-        (["target=wasm-32-wasmrt"], "no schedules for the target"),
-        (["target=host", "op=exp", "dtype=int8"], "exp does not take int8"),
+        ("map", ["target=wasm-32-wasmrt"], "no schedules for the target"),
+        ("map", ["target=host", "op=exp", "dtype=int8"], "exp does not take int8"),
+        ("map", ["target=host", "uniform=9"], "add has 2 operands"),
+        ("copy", ["target=host", "bytes=0"], "must be 1, 2, 4 or 8"),
     ],
 )
-def test_a_bad_parameter_is_named(tmp_path, parameters, message):
-    done = generate(tmp_path, "map", *parameters)
+def test_a_bad_parameter_is_named(tmp_path, name, parameters, message):
+    done = generate(tmp_path, name, *parameters)
     assert done.returncode > 0 and message in done.stderr
 
 
