@@ -31,6 +31,11 @@ Stmt store(const std::string& buffer, const Expr& value, const Expr& first = 0) 
   return Store::make(buffer, value, dense(first, lanes), {}, const_true(lanes), {});
 }
 
+Stmt prefetch(const std::string& buffer, Type type, const Expr& at) {
+  const Exprs arguments = {Variable::make(Halide::Handle(), buffer), at, 1, 1};
+  return Evaluate::make(Call::make(type, Call::prefetch, arguments, Call::Intrinsic));
+}
+
 Stmt loop(const std::string& name, const Expr& count, const Stmt& body) {
   return For::make(name, 0, count, ForType::Serial, Halide::Partition::Never,
                    Halide::DeviceAPI::None, body);
@@ -183,11 +188,9 @@ class Expander : public IRMutator {
     const Expr later = displaced_load(call);
     if (const auto* ramp = later.as<Load>()->index.as<Ramp>()) {
       const Type type = later.type().element_of();
-      const Expr buffer = Variable::make(Halide::Handle(), later.as<Load>()->name);
       const Expr first = bind(mutate(ramp->base));
       for (int at = 0; at < ramp->lanes; at += static_cast<int>(kLineBytes) / type.bytes()) {
-        emit(Evaluate::make(
-            Call::make(type, Call::prefetch, {buffer, first + at, 1, 1}, Call::Intrinsic)));
+        emit(prefetch(later.as<Load>()->name, type, first + at));
       }
     }
     return mutate(call->args[2]);
@@ -305,11 +308,17 @@ class Rebinder : public IRMutator {
       const Expr value = Load::make(Int(64), "kernel.operands", at, {}, {}, const_true(), {});
       result = LetStmt::make("kernel." + std::to_string(at), value, result);
     }
-    return result;
+    if (wide_values_ < kManyValues) return result;
+    // Spilled vectors straddle cache lines unless LLVM aligns the frame, which it does only for an
+    // object that it knows of before it allocates registers. The prefetch keeps this one alive.
+    result = Block::make(prefetch("aligned", UInt(8), 0), result);
+    return Allocate::make("aligned", UInt(8), Halide::MemoryType::Stack, {64}, const_true(),
+                          result);
   }
 
  private:
   using IRMutator::visit;
+  static constexpr int kManyValues = 24;
 
   Expr field(int operand, size_t offset) {
     const auto at = static_cast<int>((operand * sizeof(Operand) + offset) / sizeof(int64_t));
@@ -353,6 +362,7 @@ class Rebinder : public IRMutator {
 
   Stmt visit(const LetStmt* let) override {
     answers_[let->name] = answer(let->value);
+    wide_values_ += let->value.type().bits() * let->value.type().lanes() >= 256 ? 1 : 0;
     return IRMutator::visit(let);
   }
 
@@ -361,6 +371,7 @@ class Rebinder : public IRMutator {
   std::map<std::string, Expr> values_;   // Of the scalar arguments.
   std::map<std::string, Expr> answers_;  // By the names that the body gives them.
   std::set<int> fields_;                 // The int64s of the operands that are read.
+  int wide_values_ = 0;
 };
 
 }  // namespace

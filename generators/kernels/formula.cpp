@@ -166,6 +166,7 @@ Vectors Formula::vectors() const {
   int narrowest = 8;  // Of those in memory.
   int math_lanes = 1;
   int cost = 0;
+  const bool selects = std::ranges::count(program_.instructions, Op::Where, &Instruction::op) > 0;
   bool joins_masks = false;
   for (size_t at = 0; const Instruction& instruction : program_.instructions) {
     if (uniform[at++]) continue;
@@ -177,7 +178,8 @@ Vectors Formula::vectors() const {
     if (cost_of(instruction) == kCostlyWeight)
       math_lanes = std::max(math_lanes, lanes_of(size_of(widened(dtype))));
     cost += cost_of(instruction);
-    joins_masks |= kind == Kind::Map && op != Op::Where && op != Op::Cast && dtype == DType::Bool;
+    joins_masks |=
+        selects && kind == Kind::Map && op != Op::Where && op != Op::Cast && dtype == DType::Bool;
     joins_masks |= faults(instruction) && op != Op::Index && op != Op::Pow;
   }
   for (const Result& output : program_.outputs) {

@@ -2,6 +2,7 @@
 // that many elements beyond the same element of `table`.
 #include "generators/kernels/gathered_rows.hpp"
 #include "generators/kernels/kernels.hpp"
+#include "generators/kernels/runs.hpp"
 #include "generators/kernels/short_rows.hpp"
 
 namespace halcast::gen {
@@ -41,12 +42,28 @@ class Gather : public KernelGenerator<Gather> {
       out.specialize(columns > short_row).vectorize(column, short_row, TailStrategy::ShiftInwards);
       specialize_short_rows(out, column, short_row);
     } else {
-      out(column, row) = displaced(table(column, row), offsets(column, row));
-
       set_layout(table, form == GatherForm::Elements ? 0 : Expr());
       set_layout(offsets);
-      // Each element has an address of its own, and scalar loads are as fast as x86's gathers.
-      out.unroll(column, 8, TailStrategy::GuardWithIf);
+      // No column is repeated, since `out` may overwrite `offsets`.
+      out(column, row) = undef(element_type(bytes));
+      for (const Run& run : runs_of(out_->dim(0).extent(), 8, 1, /*masked=*/false)) {
+        Func fetched("fetched");
+        fetched(column, row) = displaced(table(column, row), offsets(column, row));
+        const RDom r(run.first, run.count);
+        out(r, row) = fetched(r, row);
+
+        // Scalar loads are as fast as x86's gathers. Eight fill a vector, which saves stores.
+        const RVar turn("turn" + std::to_string(run.lanes));
+        const RVar lane("lane");
+        Halide::Stage stage =
+            last_update(out).split(r, turn, lane, run.lanes, TailStrategy::Predicate);
+        if (run.lanes == 8) {
+          stage.vectorize(lane);
+          fetched.compute_at(out, turn).unroll(column);
+        } else if (run.lanes > 1) {
+          stage.unroll(lane);
+        }
+      }
     }
   }
 
