@@ -4,11 +4,14 @@
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
@@ -16,6 +19,10 @@ STORE = ROOT / "build" / "benchmarks"
 SUITES = ("c_api", "graphs", "kernels")
 NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
 LEAST_REPETITIONS = 5
+TURN = 8  # How many benchmarks one process times.
+
+# What Google Benchmark prints for a suite.
+Report = dict[str, Any]
 
 # Nanoseconds for each repetition of each benchmark.
 Times = dict[str, list[float]]
@@ -67,27 +74,40 @@ def check_out(commit: str) -> Path:
     return tree
 
 
-def measure(programs: Path, args: argparse.Namespace, output: Path) -> Path:
-    """Stores Google Benchmark's report of each suite, by the suite's name."""
-    reports = {}
+def names_in(program: Path, pattern: str) -> list[str]:
+    return output_of(program, "--benchmark_list_tests", f"--benchmark_filter={pattern}").split()
+
+
+def time_once(program: Path, names: list[str], seconds: float) -> Report:
+    choices = "|".join(re.sub(r"[^\w/]", r"[\g<0>]", name) for name in names)
+    options = [f"--benchmark_filter=^({choices})$", f"--benchmark_min_time={seconds}"]
+    return dict(json.loads(output_of(program, "--benchmark_format=json", *options)))
+
+
+def measure(sides: dict[Path, Path], args: argparse.Namespace) -> None:
+    """Times each folder of programs, and stores its reports in the file that it maps to.
+
+    The sides take turns at a few benchmarks at a time, so that the machine's drift falls on all
+    alike.
+    """
+    reports: dict[Path, dict[str, Report]] = {folder: {} for folder in sides}
     for suite in args.suites:
         print(f"Timing {suite}", file=sys.stderr)
-        report = output_of(
-            programs.resolve() / f"{suite}_bench",
-            "--benchmark_format=json",
-            "--benchmark_enable_random_interleaving",
-            f"--benchmark_filter={args.filter}",
-            f"--benchmark_repetitions={args.repetitions}",
-            f"--benchmark_min_time={args.seconds}",
-        )
-        if report:
-            reports[suite] = json.loads(report)
-    if not reports:
-        raise ValueError(f"no benchmark matches {args.filter!r}")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    partial = output.with_name(output.name + ".partial")
-    partial.write_text(json.dumps(reports))
-    return partial.replace(output)
+        programs = {folder: folder.resolve() / f"{suite}_bench" for folder in sides}
+        known = {folder: set(names_in(programs[folder], args.filter)) for folder in sides}
+        names = sorted(set().union(*known.values()))
+        for _, first, folder in product(range(args.repetitions), range(0, len(names), TURN), sides):
+            if turn := [name for name in names[first : first + TURN] if name in known[folder]]:
+                report = time_once(programs[folder], turn, args.seconds)
+                whole = reports[folder].setdefault(suite, report | {"benchmarks": []})
+                whole["benchmarks"] += report["benchmarks"]
+    for folder, output in sides.items():
+        if not reports[folder]:
+            raise ValueError(f"no benchmark matches {args.filter!r}")
+        output.parent.mkdir(parents=True, exist_ok=True)
+        partial = output.with_name(output.name + ".partial")
+        partial.write_text(json.dumps(reports[folder]))
+        partial.replace(output)
 
 
 def load(path: Path) -> Times:
@@ -103,24 +123,32 @@ def load(path: Path) -> Times:
     return times
 
 
-def times_of(source: str, args: argparse.Namespace) -> Times:
-    if source.endswith(".json") or Path(source).is_file():
-        return load(Path(source))
-    tree = check_out(source)
-    return load(measure(build(tree, args.suites), args, tree.with_suffix(".json")))
+def times_of(sources: list[str], args: argparse.Namespace) -> list[Times]:
+    """Loads the sources that are stored runs, and builds and times those that are commits."""
+    files, sides = [], {}
+    for source in sources:
+        if source.endswith(".json") or Path(source).is_file():
+            files.append(Path(source))
+        else:
+            tree = check_out(source)
+            files.append(tree.with_suffix(".json"))
+            sides[build(tree, args.suites)] = files[-1]
+    if sides:
+        measure(sides, args)
+    return [load(file) for file in files]
 
 
 def run(args: argparse.Namespace) -> int:
     output = args.output or STORE / f"{output_of('git', 'describe', '--always', '--dirty')}.json"
-    times = load(measure(args.programs or build(ROOT, args.suites), args, output))
-    for name, samples in sorted(times.items()):
+    measure({args.programs or build(ROOT, args.suites): output}, args)
+    for name, samples in sorted(load(output).items()):
         print(f"{statistics.median(samples):14,.1f} ns  {name}")
     print(f"Stored in {output}")
     return 0
 
 
 def compare(args: argparse.Namespace) -> int:
-    before, after = times_of(args.before, args), times_of(args.after, args)
+    before, after = times_of([args.before, args.after], args)
     changes = [Change(name, before[name], after[name]) for name in before.keys() & after.keys()]
     if not changes:
         raise ValueError("the two runs have no benchmark in common")

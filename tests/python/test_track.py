@@ -46,14 +46,17 @@ def test_compare_flags_only_changes_beyond_the_noise(tmp_path, after, unit, stat
     assert text in result.stdout + result.stderr
 
 
-def test_run_stores_each_suites_report(tmp_path):
+def test_run_stores_every_repetition(tmp_path):
     program = tmp_path / "c_api_bench"
-    program.write_text(f"#!/bin/sh\necho '{json.dumps(report(STEADY))}'\n")
+    once = report([102])
+    program.write_text(
+        f"#!/bin/sh\n[ $1 = --benchmark_list_tests ] && echo add || echo '{json.dumps(once)}'\n"
+    )
     program.chmod(0o755)
     output = tmp_path / "run.json"
     result = track("run", "--programs", tmp_path, "--suites", "c_api", "-o", output)
     assert "102.0 ns  c_api/add" in result.stdout
-    assert json.loads(output.read_text()) == {"c_api": report(STEADY)}
+    assert json.loads(output.read_text()) == {"c_api": {"benchmarks": 9 * once["benchmarks"]}}
 
 
 def test_a_foreign_file_is_named(tmp_path):
