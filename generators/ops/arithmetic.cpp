@@ -37,10 +37,10 @@ Expr maximum(const Expr& a, const Expr& b, unsigned uniform) {
 }
 
 Expr integer_power(const Expr& base, const Expr& exponent) {
-  // The only bases whose negative powers are not 0 repeat with a period of 2.
-  const Expr count = as_unsigned(select(exponent < 0, exponent & 1, exponent));
-  const Expr power = bit_cast(base.type(), power_by_squaring(as_unsigned(base), count));
-  return select(exponent < 0 && magnitude_of(base) != 1, 0, power);
+  const Expr power = power_by_squaring(as_unsigned(base), as_unsigned(max(exponent, 0)));
+  // The only bases whose negative powers are not 0 are 1 and -1.
+  const Expr inverse = select(magnitude_of(base) != 1, 0, select((exponent & 1) == 0, 1, base));
+  return patch_rare_lanes(exponent < 0, bit_cast(base.type(), power), inverse);
 }
 
 Expr shift_left(const Expr& a, const Expr& count) {
