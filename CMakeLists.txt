@@ -16,6 +16,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
 endif()
 
+include(HalcastHalide)
 include(HalcastTargets)
 include(HalcastOp)
 

@@ -1,5 +1,16 @@
 # Finds Halide in a Python environment, for halcast's own build and for projects that use it.
 
+# Sets `folder` to that of an installed Python package, without importing it, and `status` to
+# Python's exit status, or to a message if Python cannot be run.
+function(halcast_locate_python_package package folder status)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c
+            "import importlib.util as u; print(u.find_spec('${package}').submodule_search_locations[0])"
+    OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET RESULT_VARIABLE result)
+  set(${folder} "${output}" PARENT_SCOPE)
+  set(${status} "${result}" PARENT_SCOPE)
+endfunction()
+
 # Sets `folder` to that of Halide's package. If that is missing or another release, sets `problem` to
 # a message that names the mend instead.
 function(halcast_locate_halide folder problem)
@@ -9,10 +20,7 @@ function(halcast_locate_halide folder problem)
   if(NOT Python_EXECUTABLE)
     find_package(Python QUIET COMPONENTS Interpreter)
   endif()
-  execute_process(
-    COMMAND "${Python_EXECUTABLE}" -c
-            "import importlib.util as u; print(u.find_spec('halide').submodule_search_locations[0])"
-    OUTPUT_VARIABLE package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET RESULT_VARIABLE status)
+  halcast_locate_python_package(halide package status)
   if(NOT status MATCHES "^[0-9]+$")
     set(${problem} "halcast finds Halide ${wanted} through Python, and cannot run \
 \"${Python_EXECUTABLE}\". Name a Python that has it with -DPython_EXECUTABLE=" PARENT_SCOPE)

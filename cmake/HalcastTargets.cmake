@@ -14,12 +14,9 @@ function(halcast_target target)
                                            -ffp-contract=off -ffunction-sections -fdata-sections)
 endfunction()
 
-# Sets `result` to the folder of an installed Python package, without importing it.
+# Sets `result` to the folder of an installed Python package, or stops with the command that installs it.
 function(halcast_python_package_dir package result)
-  execute_process(
-    COMMAND ${Python_EXECUTABLE} -c
-            "import importlib.util as u; print(u.find_spec('${package}').submodule_search_locations[0])"
-    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET RESULT_VARIABLE status)
+  halcast_locate_python_package(${package} folder status)
   if(NOT status EQUAL 0)
     file(STRINGS ${PROJECT_SOURCE_DIR}/requirements.txt pinned REGEX "^${package}==")
     message(FATAL_ERROR "halcast needs the Python package '${package}'. Install it with:\n"

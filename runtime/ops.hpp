@@ -146,6 +146,7 @@ constexpr const OpInfo& info_of(Op op) {
   return is_custom(op) ? *custom_op_infos[at - kOps.size()] : kOps[at];
 }
 constexpr bool has_trait(Op op, OpTrait trait) { return (info_of(op).traits & trait) != 0; }
+constexpr bool can_fault(Op op, DType dtype) { return has_trait(op, kFaults) && !is_float(dtype); }
 
 constexpr DType operand_dtype(Op op, DType dtype, size_t operand) {
   const Signature signature = info_of(op).signature;

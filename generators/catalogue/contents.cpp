@@ -89,7 +89,7 @@ ModuleBuilder generator_of(KernelKey key) {
     case Count: return count();
     case Gather: return gather(size, static_cast<GatherForm>(key.variant));
     case KernelKind::Compound:
-      return define_kernel("", compound_program(kCompounds.at(key.variant))).build;
+      return gen::generator_of(compound_program(kCompounds.at(key.variant)));
     case CopyRows: return copy(size, CopyForm::Rows);
     case Fill: return copy(size, CopyForm::Fill);
     case Deinterleave:

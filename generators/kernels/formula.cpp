@@ -22,8 +22,7 @@ std::span<const uint16_t> arguments_of(const Instruction& instruction) {
 }
 
 bool faults(const Instruction& instruction) {
-  return instruction.kind == Kind::Map && has_trait(instruction.op, kFaults) &&
-         is_integer(instruction.dtype);
+  return instruction.kind == Kind::Map && can_fault(instruction.op, instruction.dtype);
 }
 
 // A division has a long latency but few instructions.

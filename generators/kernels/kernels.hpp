@@ -24,8 +24,12 @@ ModuleBuilder copy(int element_size, CopyForm form);
 ModuleBuilder interleave(int element_size, int columns);
 ModuleBuilder transpose(int element_size);
 
+inline ModuleBuilder generator_of(const Program& program) {
+  return program.reduce ? reduce(program) : map(program);
+}
+
 inline KernelDefinition define_kernel(std::string symbol, const Program& program) {
-  return {std::move(symbol), program.reduce ? reduce(program) : map(program)};
+  return {std::move(symbol), generator_of(program)};
 }
 
 }  // namespace halcast::gen

@@ -55,8 +55,6 @@ struct Term {
 
 inline constexpr int32_t kCostlyWork = 10;  // A costly op, where any other counts 1.
 
-constexpr bool can_fault(Op op, DType dtype) { return has_trait(op, kFaults) && !is_float(dtype); }
-
 constexpr int32_t work_of(Op op, DType dtype) {
   return has_trait(op, is_float(dtype) ? kCostly : kFaults) && op != Op::Index ? kCostlyWork : 1;
 }

@@ -136,7 +136,7 @@ void TileWriter::copy_once(const Place& from, const Place& to, Axes axes) {
     }
     if (source(1) == 0) return emit(KernelKind::Fill);
     const int64_t step = source(1) % size == 0 ? source(1) / size : 0;
-    if (row.unit > kMaxStep && (step == -1 || (step > 1 && step <= kMaxStep))) {
+    if (row.unit > kMaxStep && (step == kReversed || (step > 1 && step <= kMaxStep))) {
       return emit(KernelKind::Deinterleave, step);
     }
     for (size_t back = 2; back <= dims.size(); ++back) {
