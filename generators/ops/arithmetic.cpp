@@ -36,11 +36,15 @@ Expr maximum(const Expr& a, const Expr& b, unsigned uniform) {
   return flip_sign(or_bits(first, second), xor_bits(first, second));
 }
 
-Expr integer_power(const Expr& base, const Expr& exponent) {
+Outcome integer_power(const Expr& base, const Expr& exponent) {
   const Expr power = power_by_squaring(as_unsigned(base), as_unsigned(max(exponent, 0)));
   // The only bases whose negative powers are not 0 are 1 and -1.
   const Expr inverse = select(magnitude_of(base) != 1, 0, select((exponent & 1) == 0, 1, base));
-  return patch_rare_lanes(exponent < 0, bit_cast(base.type(), power), inverse);
+  // Not `base == 0 && exponent < 0`: LLVM spreads one truth over the lanes a lane at a time.
+  const Expr unless_negative =
+      base.type().is_int() ? ~exponent >> (bits_in(base) - 1) : like(base, 1);
+  return {patch_rare_lanes(exponent < 0, bit_cast(base.type(), power), inverse),
+          (base | unless_negative) == 0};
 }
 
 Expr shift_left(const Expr& a, const Expr& count) {
@@ -80,7 +84,7 @@ Outcome compute(Op op, DType result, const Expr& a, const Expr& b, const Expr& c
     case Op::Mod: return {divide_flooring(a, b, by_uniform).remainder, b == 0};
     case Op::FMod:
       return {floats ? float_remainder(a, b) : divide_integers(a, b, by_uniform).remainder, b == 0};
-    case Op::Pow: return {floats ? math::pow(a, b) : integer_power(a, b), a == 0 && b < 0};
+    case Op::Pow: return floats ? Outcome{math::pow(a, b)} : integer_power(a, b);
     case Op::Min: return {minimum(a, b, uniform)};
     case Op::Max: return {maximum(a, b, uniform)};
     case Op::Equal: return {a == b};
