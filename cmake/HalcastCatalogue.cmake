@@ -37,10 +37,12 @@ function(halcast_add_catalogue target)
   foreach(isa ${HALCAST_ISAS})
     foreach(shard RANGE ${last_shard})
       set(object kernels_${isa}_${shard}.o)
+      halcast_finish_kernels(${object} ${isa} finish)
       add_custom_command(
         OUTPUT ${object}
         COMMAND $<TARGET_FILE:halcast_generate> ${object} ${isa} ${ops} ${dtypes} ${shard}
                 ${shard_count}
+        ${finish}
         DEPENDS halcast_generate VERBATIM)
       target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${object})
     endforeach()

@@ -61,3 +61,13 @@ function(halcast_find_halide)
     INTERFACE_INCLUDE_DIRECTORIES "${package}/include"
     INTERFACE_COMPILE_OPTIONS "-fmacro-prefix-map=${package}/include/=")
 endfunction()
+
+# Sets `result` to the command, if any, that must follow the generation of an object of kernels for
+# `isa`. See map_constants in runtime/catalogue.cpp.
+function(halcast_finish_kernels object isa result)
+  set(${result} "" PARENT_SCOPE)
+  if("avx512" IN_LIST isa)
+    set(${result} COMMAND "${CMAKE_OBJCOPY}" --rename-section .rodata=halcast_constants "${object}"
+        PARENT_SCOPE)
+  endif()
+endfunction()

@@ -60,12 +60,14 @@ int main(int argc, char** argv) { return halcast::gen::generate_op({argv + 1, ar
 
   get_target_property(isas halcast::kernels HALCAST_ISAS)
   list(TRANSFORM isas REPLACE ".+" "${folder}/\\0.o" OUTPUT_VARIABLE objects)
+  halcast_finish_kernels("${folder}/avx512.o" "${isas}" finish)
   list(JOIN isas , isas)
   list(JOIN arg_DTYPES , dtypes)
   set(files ${objects} "${folder}/register.cpp" "${folder}/halcast_${name}.h")
   add_custom_command(
     OUTPUT ${files}
     COMMAND ${name}_generator "${folder}" ${name} ${arg_DOMAIN} ${arg_OP_TYPE} ${isas} ${dtypes}
+    ${finish}
     DEPENDS ${name}_generator VERBATIM)
 
   add_library(${name} STATIC ${files})

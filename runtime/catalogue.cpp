@@ -8,8 +8,24 @@
 #include "runtime/custom_ops.hpp"
 #include "runtime/fail.hpp"
 
+// The linker's names for the ends of the section that holds the AVX-512 kernels' constants.
+extern const volatile char constants_begin[] asm("__start_halcast_constants")
+    __attribute__((weak, visibility("hidden")));
+extern const volatile char constants_end[] asm("__stop_halcast_constants")
+    __attribute__((weak, visibility("hidden")));
+
 namespace halcast {
 namespace {
+
+// AVX-512 kernels load some constants under a mask. An empty mask, as when isnan meets clean data,
+// does not map the constant's page, and until it is mapped each such load is 100 times slower.
+void map_constants() {
+  constexpr size_t kPageBytes = 4096;
+  const size_t bytes = constants_end - constants_begin;
+  for (size_t at = 0; bytes > 0 && at < bytes + kPageBytes; at += kPageBytes) {
+    [[maybe_unused]] const char read = constants_begin[std::min(at, bytes - 1)];
+  }
+}
 
 [[noreturn, gnu::cold, gnu::noinline]] void fail_to_find(KernelKey key) {
   fail(ErrorKind::Unsupported, "this build has no kernel for ", name_of(key), " on ", key.dtype,
@@ -75,6 +91,7 @@ Kernel Catalogue::find(KernelKey key) const {
 }
 
 const Catalogue& choose_catalogue(std::span<const Catalogue* const> catalogues) {
+  map_constants();
   const char* const name = std::getenv("HALCAST_ISA");
   if (name != nullptr && *name != '\0') return named_catalogue(catalogues, name);
 

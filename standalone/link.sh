@@ -26,6 +26,9 @@ if [ ! -e embedded.a ]; then
   fi
 fi
 
+# See map_constants in runtime/catalogue.cpp.
+find . -name 'kernels_*.o' -exec "$objcopy" --rename-section .rodata=halcast_constants {} \;
+
 # One object of what the entry points reach, with no other global symbol, clashes with nothing.
 "$cxx" $flags -c entry.cpp catalogues.cpp
 roots=

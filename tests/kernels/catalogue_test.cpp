@@ -3,10 +3,14 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <string>
 
 #include "halcast/error.hpp"
 #include "tests/kernels/matrix.hpp"
+
+extern const char constants_begin[] asm("__start_halcast_constants") __attribute__((weak));
+extern const char constants_end[] asm("__stop_halcast_constants") __attribute__((weak));
 
 namespace halcast::test {
 namespace {
@@ -25,6 +29,20 @@ TEST(Catalogue, TheBestSupportedIsTheDefault) {
   const Isa chosen = choose("", built_catalogues());
   EXPECT_TRUE(cpu_supports(chosen));
   for (const Catalogue* catalogue : usable_catalogues()) EXPECT_GE(chosen, catalogue->isa);
+}
+
+TEST(Catalogue, ChoosingOneMapsTheConstantsThatKernelsLoadUnderAMask) {
+  if (choose("", built_catalogues()) != Isa::Avx512) GTEST_SKIP() << "needs AVX-512";
+  const auto first = reinterpret_cast<uintptr_t>(constants_begin) / 4096;
+  const auto last = (reinterpret_cast<uintptr_t>(constants_end) - 1) / 4096;
+  ASSERT_NE(first, 0);
+  std::ifstream pages("/proc/self/pagemap", std::ios::binary);
+  pages.seekg(static_cast<std::streamoff>(first * sizeof(uint64_t)));
+  for (uintptr_t page = first; page <= last; ++page) {
+    uint64_t entry = 0;
+    pages.read(reinterpret_cast<char*>(&entry), sizeof entry);
+    EXPECT_EQ(entry >> 63, 1) << "page " << page - first << " is not present";
+  }
 }
 
 TEST(Catalogue, TheEnvironmentNamesOne) {
