@@ -36,7 +36,9 @@ TEST(Catalogue, ChoosingOneMapsTheConstantsThatKernelsLoadUnderAMask) {
   const auto first = reinterpret_cast<uintptr_t>(constants_begin) / 4096;
   const auto last = (reinterpret_cast<uintptr_t>(constants_end) - 1) / 4096;
   ASSERT_NE(first, 0);
-  std::ifstream pages("/proc/self/pagemap", std::ios::binary);
+  std::ifstream pages;
+  pages.rdbuf()->pubsetbuf(nullptr, 0);  // The file is read only in whole entries.
+  pages.open("/proc/self/pagemap", std::ios::binary);
   pages.seekg(static_cast<std::streamoff>(first * sizeof(uint64_t)));
   for (uintptr_t page = first; page <= last; ++page) {
     uint64_t entry = 0;
