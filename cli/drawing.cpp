@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/report_text.hpp"
-#include "graph/lower/lower.hpp"
+#include "graph/ops/lower.hpp"
 
 namespace halcast::cli {
 namespace {

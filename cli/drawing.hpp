@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "graph/explain.hpp"
+#include "graph/session/explain.hpp"
 
 namespace halcast::cli {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "halcast/session.hpp"
 
 namespace halcast::cli {

@@ -11,7 +11,7 @@
 #include "cli/npz.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/load.hpp"
-#include "graph/ports.hpp"
+#include "graph/steps/ports.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/shape.hpp"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/random_inputs.hpp"
-#include "graph/executable.hpp"
+#include "graph/steps/executable.hpp"
 #include "halcast/session.hpp"
 
 namespace halcast::cli {

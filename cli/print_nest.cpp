@@ -8,7 +8,7 @@
 #include "cli/report_text.hpp"
 #include "runtime/catalogue.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/plan/stream.hpp"
+#include "runtime/run/stream.hpp"
 
 namespace halcast::cli {
 namespace {

@@ -1,7 +1,7 @@
 // Lists a loop nest as the executor runs it.
 #pragma once
 
-#include "graph/explain.hpp"
+#include "graph/session/explain.hpp"
 
 namespace halcast::cli {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "halcast/session.hpp"
 
 namespace halcast::cli {

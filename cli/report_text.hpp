@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "graph/explain.hpp"
+#include "graph/session/explain.hpp"
 
 namespace halcast::cli {
 

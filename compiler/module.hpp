@@ -1,4 +1,5 @@
-// The entry points of the optional module. Programs reach them through graph/compiler_module.hpp.
+// The entry points of the optional module. Programs reach them through
+// graph/session/compiler_module.hpp.
 #pragma once
 
 #include "runtime/catalogue.hpp"

@@ -4,7 +4,7 @@ add_library(halcast_graph STATIC ${sources})
 add_library(halcast::graph ALIAS halcast_graph)
 halcast_target(halcast_graph)
 target_link_libraries(halcast_graph PUBLIC halcast_kernels ${CMAKE_DL_LIBS})
-set_source_files_properties(compiler_module.cpp PROPERTIES COMPILE_DEFINITIONS
-                                                           HALCAST_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(session/compiler_module.cpp
+                            PROPERTIES COMPILE_DEFINITIONS HALCAST_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(onnx)

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "graph/constants.hpp"
-#include "graph/domain.hpp"
+#include "graph/ir/constants.hpp"
+#include "graph/ir/domain.hpp"
 #include "ort/fidelity.hpp"
 #include "runtime/fail.hpp"
 

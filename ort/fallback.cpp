@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "graph/constants.hpp"
-#include "graph/lower/lower.hpp"
+#include "graph/ir/constants.hpp"
+#include "graph/ops/lower.hpp"
 #include "runtime/shape.hpp"
 
 namespace halcast::ort {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "ort/api.hpp"
 
 namespace halcast::ort {

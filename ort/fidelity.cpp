@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "graph/lower/lower.hpp"
+#include "graph/ops/lower.hpp"
 #include "runtime/ops.hpp"
 
 namespace halcast::ort {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "ort/links.hpp"
 
 namespace halcast::ort {

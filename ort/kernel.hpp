@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/executable.hpp"
+#include "graph/steps/executable.hpp"
 #include "ort/api.hpp"
 #include "ort/convert.hpp"
 #include "ort/fallback.hpp"

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 
 namespace halcast::ort {
 

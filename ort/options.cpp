@@ -4,7 +4,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "graph/lower/lower.hpp"
+#include "graph/ops/lower.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast::ort {

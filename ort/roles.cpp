@@ -9,7 +9,7 @@
 #include <span>
 #include <string_view>
 
-#include "graph/lower/lower.hpp"
+#include "graph/ops/lower.hpp"
 #include "ort/fidelity.hpp"
 
 namespace halcast::ort {

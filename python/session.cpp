@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "graph/bound_plan.hpp"
-#include "graph/executable.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/load.hpp"
+#include "graph/steps/bound_plan.hpp"
+#include "graph/steps/executable.hpp"
 #include "halcast/compiler.hpp"
 #include "python/arrays.hpp"
 #include "python/bindings.hpp"

@@ -9,7 +9,7 @@ target_link_libraries(halcast_kernels INTERFACE $<$<LINK_LANGUAGE:C>:stdc++> $<$
 
 # g++ clears the planner's many small aggregates with `rep stos`, which is slow to start.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  file(GLOB planner plan/*.cpp)
+  file(GLOB planner terms/*.cpp regions/*.cpp calls/*.cpp plan/*.cpp)
   set_source_files_properties(${planner} PROPERTIES COMPILE_OPTIONS -mstringop-strategy=libcall)
 endif()
 

@@ -1,10 +1,10 @@
 # `halcast_standalone` writes the library of a model. It carries a kit: the part of halcast that
 # such a library holds, built for this machine and as sources for any other, and a script to link it.
 
-file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} embedded/*.cpp
-     ../runtime/*.cpp ../runtime/plan/*.cpp ../graph/lower/*.cpp)
-list(APPEND embedded runtime/api/status.cpp graph/bound_plan.cpp graph/constants.cpp
-     graph/executable.cpp graph/graph.cpp graph/plan_cache.cpp graph/ports.cpp)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} embedded/*.cpp
+     ../runtime/*.cpp ../graph/ir/*.cpp ../graph/ops/*.cpp ../graph/steps/*.cpp)
+list(FILTER embedded EXCLUDE REGEX "^runtime/api/")
+list(APPEND embedded runtime/api/status.cpp)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} embedded/*.hpp
      ../include/*.h ../include/*.hpp ../runtime/*.hpp ../graph/*.hpp)
 set(kit ${embedded} ${headers} standalone/link.sh standalone/flags.txt)

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "graph/lower/rule.hpp"
-#include "graph/ports.hpp"
+#include "graph/ops/rule.hpp"
+#include "graph/steps/ports.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast::standalone {

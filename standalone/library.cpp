@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "compiler/objects.hpp"
-#include "graph/compiler_module.hpp"
-#include "graph/lower/lower.hpp"
 #include "graph/onnx/files.hpp"
+#include "graph/ops/lower.hpp"
 #include "graph/passes/pipeline.hpp"
+#include "graph/session/compiler_module.hpp"
 #include "runtime/fail.hpp"
 #include "standalone/embedded/image.hpp"
 #include "standalone/interface.hpp"

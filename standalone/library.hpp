@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "standalone/survey.hpp"
 
 namespace halcast::standalone {

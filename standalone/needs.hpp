@@ -4,7 +4,7 @@
 #include <set>
 
 #include "runtime/kernel_key.hpp"
-#include "runtime/plan/builder.hpp"
+#include "runtime/terms/builder.hpp"
 
 namespace halcast::standalone {
 

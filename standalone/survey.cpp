@@ -8,11 +8,11 @@
 #include <string>
 #include <utility>
 
-#include "graph/constants.hpp"
-#include "graph/executable.hpp"
+#include "graph/ir/constants.hpp"
+#include "graph/steps/executable.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/plan/builder.hpp"
 #include "runtime/shape.hpp"
+#include "runtime/terms/builder.hpp"
 #include "standalone/needs.hpp"
 
 namespace halcast::standalone {

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "halcast/session.hpp"
 #include "runtime/kernel_key.hpp"
 #include "runtime/program.hpp"

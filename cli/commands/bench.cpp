@@ -10,7 +10,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/report_text.hpp"
-#include "graph/explain.hpp"
+#include "graph/session/explain.hpp"
 #include "runtime/catalogue.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/memory.hpp"

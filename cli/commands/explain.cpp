@@ -1,4 +1,4 @@
-#include "graph/explain.hpp"
+#include "graph/session/explain.hpp"
 
 #include <fmt/core.h>
 
@@ -10,8 +10,8 @@
 #include "cli/drawing.hpp"
 #include "cli/print_nest.hpp"
 #include "cli/report_text.hpp"
-#include "graph/lower/lower.hpp"
 #include "graph/onnx/load.hpp"
+#include "graph/ops/lower.hpp"
 #include "graph/passes/pipeline.hpp"
 
 namespace halcast::cli {

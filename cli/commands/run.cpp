@@ -5,7 +5,7 @@
 #include "cli/output_files.hpp"
 #include "cli/print_tensor.hpp"
 #include "cli/report_text.hpp"
-#include "graph/constants.hpp"
+#include "graph/ir/constants.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast::cli {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/domain.hpp"
+#include "graph/ir/domain.hpp"
 #include "graph/onnx/extras.hpp"
 #include "graph/onnx/tensors.hpp"
 #include "runtime/fail.hpp"

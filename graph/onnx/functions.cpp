@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "graph/domain.hpp"
+#include "graph/ir/domain.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast {

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "graph/constants.hpp"
-#include "graph/domain.hpp"
+#include "graph/ir/constants.hpp"
+#include "graph/ir/domain.hpp"
 #include "graph/onnx/extras.hpp"
 #include "graph/onnx/functions.hpp"
 #include "graph/onnx/order.hpp"

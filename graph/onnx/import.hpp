@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/payloads.hpp"
 #include "onnx/onnx_pb.h"

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "graph/domain.hpp"
+#include "graph/ir/domain.hpp"
 #include "graph/onnx/export.hpp"
 #include "graph/onnx/tensors.hpp"
 #include "graph/onnx/trust.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "halcast/tensor.hpp"
 
 namespace halcast {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "graph/domain.hpp"
+#include "graph/ir/domain.hpp"
 #include "graph/onnx/export.hpp"
 #include "graph/onnx/import.hpp"
 #include "graph/onnx/infer.hpp"

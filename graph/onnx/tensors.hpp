@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/payloads.hpp"
 #include "onnx/onnx_pb.h"

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 
 namespace halcast {
 

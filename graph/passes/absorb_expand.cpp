@@ -1,7 +1,7 @@
 #include <vector>
 
-#include "graph/constants.hpp"
-#include "graph/lower/lower.hpp"
+#include "graph/ir/constants.hpp"
+#include "graph/ops/lower.hpp"
 #include "graph/passes/passes.hpp"
 #include "graph/symbolic/rules.hpp"
 

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/lower/lower.hpp"
+#include "graph/ops/lower.hpp"
 #include "graph/passes/passes.hpp"
 
 namespace halcast::passes {

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <variant>
 
-#include "graph/constants.hpp"
+#include "graph/ir/constants.hpp"
 #include "graph/passes/passes.hpp"
 
 namespace halcast::passes {

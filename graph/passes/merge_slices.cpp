@@ -2,7 +2,7 @@
 #include <optional>
 #include <vector>
 
-#include "graph/constants.hpp"
+#include "graph/ir/constants.hpp"
 #include "graph/passes/passes.hpp"
 #include "graph/symbolic/rules.hpp"
 

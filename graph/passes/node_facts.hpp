@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "graph/passes/pipeline.hpp"
 #include "graph/symbolic/infer.hpp"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "graph/passes/rewriter.hpp"
 
 namespace halcast::passes {

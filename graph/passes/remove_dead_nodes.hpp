@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 
 namespace halcast {
 

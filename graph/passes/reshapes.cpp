@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "graph/constants.hpp"
+#include "graph/ir/constants.hpp"
 
 namespace halcast::passes {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "graph/constants.hpp"
+#include "graph/ir/constants.hpp"
 #include "graph/passes/passes.hpp"
 #include "graph/passes/reshapes.hpp"
 #include "runtime/shape.hpp"

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <utility>
 
-#include "graph/constants.hpp"
+#include "graph/ir/constants.hpp"
 #include "graph/passes/node_facts.hpp"
 #include "halcast/error.hpp"
 

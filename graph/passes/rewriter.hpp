@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "graph/passes/pipeline.hpp"
 #include "graph/symbolic/infer.hpp"
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <utility>
 
-#include "graph/lower/lower.hpp"
+#include "graph/ops/lower.hpp"
 #include "graph/passes/passes.hpp"
 #include "graph/symbolic/rules.hpp"
 

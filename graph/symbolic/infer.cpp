@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "graph/lower/lower.hpp"
+#include "graph/ops/lower.hpp"
 #include "graph/symbolic/rules.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/shape.hpp"

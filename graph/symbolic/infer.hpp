@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "graph/symbolic/expr.hpp"
 
 namespace halcast::symbolic {

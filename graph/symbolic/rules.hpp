@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "graph/slicing.hpp"
+#include "graph/ops/slicing.hpp"
 #include "graph/symbolic/infer.hpp"
 
 namespace halcast::symbolic {

@@ -12,8 +12,8 @@
 #include "runtime/api/status.hpp"
 #include "runtime/custom_ops.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/plan/operators.hpp"
-#include "runtime/plan/statistics.hpp"
+#include "runtime/terms/operators.hpp"
+#include "runtime/terms/statistics.hpp"
 
 namespace halcast::api {
 namespace {

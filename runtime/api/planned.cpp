@@ -7,8 +7,8 @@
 
 #include "runtime/fail.hpp"
 #include "runtime/memory.hpp"
-#include "runtime/plan/builder.hpp"
 #include "runtime/plan/plan.hpp"
+#include "runtime/terms/builder.hpp"
 
 namespace halcast::api {
 namespace {

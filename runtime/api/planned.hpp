@@ -4,7 +4,7 @@
 #include <span>
 
 #include "runtime/api/views.hpp"
-#include "runtime/plan/array.hpp"
+#include "runtime/terms/array.hpp"
 
 namespace halcast::api {
 

@@ -1,11 +1,11 @@
 // Makes a plan: forms the regions, schedules each, and gives their loads and stores addresses.
 #include "runtime/plan/plan.hpp"
 
+#include "runtime/calls/free_list.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/plan/free_list.hpp"
-#include "runtime/plan/region.hpp"
 #include "runtime/plan/schedule.hpp"
-#include "runtime/plan/tiling.hpp"
+#include "runtime/plan/tile_shape.hpp"
+#include "runtime/regions/region.hpp"
 
 namespace halcast {
 namespace {

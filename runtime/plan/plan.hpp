@@ -11,9 +11,9 @@
 #include "halcast/parallel.hpp"
 #include "halcast/tensor.hpp"
 #include "runtime/catalogue.hpp"
-#include "runtime/plan/array.hpp"
-#include "runtime/plan/nest.hpp"
 #include "runtime/program.hpp"
+#include "runtime/run/nest.hpp"
+#include "runtime/terms/array.hpp"
 
 namespace halcast {
 

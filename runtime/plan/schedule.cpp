@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "runtime/plan/tiling.hpp"
-#include "runtime/plan/write_region.hpp"
+#include "runtime/calls/write_region.hpp"
+#include "runtime/plan/tile_shape.hpp"
 
 namespace halcast {
 namespace {

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
 #include "runtime/program.hpp"
 
 namespace halcast::standalone {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "graph/executable.hpp"
+#include "graph/steps/executable.hpp"
 #include "runtime/api/status.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/shape.hpp"

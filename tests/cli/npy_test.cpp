@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/constants.hpp"
+#include "graph/ir/constants.hpp"
 #include "halcast/error.hpp"
 #include "runtime/shape.hpp"
 

@@ -11,10 +11,10 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/executable.hpp"
+#include "graph/steps/executable.hpp"
 #include "halcast/session.hpp"
-#include "runtime/plan/builder.hpp"
 #include "runtime/shape.hpp"
+#include "runtime/terms/builder.hpp"
 
 namespace halcast {
 namespace {

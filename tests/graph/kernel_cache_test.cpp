@@ -1,4 +1,4 @@
-#include "graph/kernel_cache.hpp"
+#include "graph/session/kernel_cache.hpp"
 
 #include <gtest/gtest.h>
 

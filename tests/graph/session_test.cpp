@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "graph/executable.hpp"
-#include "graph/graph.hpp"
+#include "graph/ir/graph.hpp"
+#include "graph/steps/executable.hpp"
 
 namespace halcast {
 namespace {

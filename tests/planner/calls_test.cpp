@@ -1,7 +1,7 @@
 // The kernel calls that a tile gets.
 #include <gmock/gmock.h>
 
-#include "runtime/plan/stream.hpp"
+#include "runtime/run/stream.hpp"
 #include "tests/planner/planner.hpp"
 
 namespace halcast::test {

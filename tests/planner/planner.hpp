@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/plan/operators.hpp"
 #include "runtime/plan/plan.hpp"
-#include "runtime/plan/region.hpp"
+#include "runtime/regions/region.hpp"
+#include "runtime/terms/operators.hpp"
 
 namespace halcast::test {
 

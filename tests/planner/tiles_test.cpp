@@ -1,7 +1,7 @@
 // The shape of a region's tile.
 #include <gmock/gmock.h>
 
-#include "runtime/plan/tiling.hpp"
+#include "runtime/plan/tile_shape.hpp"
 #include "tests/planner/planner.hpp"
 
 namespace halcast::test {
