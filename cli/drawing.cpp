@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/report_text.hpp"
-#include "graph/ops/lower.hpp"
+#include "graph/ops/support.hpp"
 
 namespace halcast::cli {
 namespace {
@@ -60,19 +60,9 @@ std::string region_label(const RegionReport& region, size_t number) {
   return label;
 }
 
-std::string_view look_of(Base base) {
-  if (base.kind == Base::Kind::Workspace) return kTemporary;
-  return base.kind == Base::Kind::Constant ? kConstant : "";
-}
-
-// Also what its subgraphs read.
-std::set<ValueId> values_read(const Node& node) {
-  std::set<ValueId> values(node.inputs.begin(), node.inputs.end());
-  for_each_subgraph(node, [&](const Block& block) {
-    for (const Port& output : block.outputs) values.insert(output.value);
-    for (const Node& inner : block.nodes) values.merge(values_read(inner));
-  });
-  return values;
+std::string_view look_of(Base::Kind kind) {
+  if (kind == Base::Kind::Workspace) return kTemporary;
+  return kind == Base::Kind::Constant ? kConstant : "";
 }
 
 }  // namespace
@@ -82,17 +72,17 @@ std::string draw_regions(const Explanation& explanation) {
   dot += fmt::format("  label=\"{} moved; {} without fusion\";\n", bytes_text(explanation.bytes),
                      bytes_text(explanation.unfused_bytes));
   for (size_t at = 0; at < explanation.storages.size(); ++at) {
-    const auto& [base, name, type] = explanation.storages[at];
-    dot += box('m', at, escaped(name) + "\\n" + type, look_of(base));
+    const auto& [kind, name, type] = explanation.storages[at];
+    dot += box('m', at, escaped(name) + "\\n" + type, look_of(kind));
   }
   size_t number = 0;
   for (const RegionReport& region : explanation.regions) {
     ++number;
     dot += box('r', number, region_label(region, number), kComputed);
-    for (const auto [storage, bytes] : region.reads) {
+    for (const auto [storage, bytes, base] : region.reads) {
       dot += fmt::format("  m{} -> r{} [label=\" {}\"];\n", storage, number, bytes_text(bytes));
     }
-    for (const auto [storage, bytes] : region.writes) {
+    for (const auto [storage, bytes, base] : region.writes) {
       dot += fmt::format("  r{} -> m{} [label=\" {}\"];\n", number, storage, bytes_text(bytes));
     }
   }
@@ -104,7 +94,8 @@ std::string draw_nodes(const Graph& graph) {
   std::unordered_map<ValueId, size_t> sources;
   size_t boxes = 0;
   const auto add = [&](std::string_view first, std::string_view second, std::string_view look,
-                       const std::set<ValueId>& reads) {
+                       const ValueIds& all_reads) {
+    const std::set<ValueId> reads(all_reads.begin(), all_reads.end());
     dot += box('n', boxes, escaped(first) + "\\n" + escaped(second), look);
     for (const ValueId id : reads) {
       if (id == kAbsent || !sources.contains(id)) continue;
@@ -116,8 +107,8 @@ std::string draw_nodes(const Graph& graph) {
     sources[port.value] = add(port.name, describe(port.type), "", {});
   }
   for (const Node& node : graph.nodes) {
-    const size_t number = add(node.op_type, node.name,
-                              is_supported(node) ? kComputed : kUnsupported, values_read(node));
+    const size_t number =
+        add(node.op_type, node.name, is_supported(node) ? kComputed : kUnsupported, reads_of(node));
     for (const ValueId id : node.outputs) sources[id] = number;
   }
   for (const Port& port : graph.outputs) add(port.name, describe(port.type), "", {port.value});

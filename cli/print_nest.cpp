@@ -26,8 +26,7 @@ std::string kernel_name(Kernel kernel) {
 std::string memory_name(Base base, const RegionReport& region, const Explanation& explanation) {
   for (const auto* transfers : {&region.reads, &region.writes}) {
     for (const Transfer& transfer : *transfers) {
-      const Storage& storage = explanation.storages[transfer.storage];
-      if (storage.base == base) return printable(storage.name);
+      if (transfer.base == base) return printable(explanation.storages[transfer.storage].name);
     }
   }
   return base.kind == Base::Kind::Literals ? "scalar" : "fixed";
@@ -35,7 +34,7 @@ std::string memory_name(Base base, const RegionReport& region, const Explanation
 
 // The extent in a full tile.
 int64_t count_of(const Nest& nest, Extent extent) {
-  return extent.loop < 0 ? extent.unit : extent.unit * nest.loops[extent.loop].block;
+  return extent.unit.now() * (extent.loop < 0 ? 1 : nest.loops[extent.loop].block);
 }
 
 std::string extents_text(const Nest& nest, const KernelCall& call) {
@@ -47,12 +46,12 @@ std::string extents_text(const Nest& nest, const KernelCall& call) {
 }
 
 void print_tiles(const Nest& nest) {
-  std::string text = count_text(nest.tiles, "tile");
+  std::string text = count_text(nest.tiles.now(), "tile");
   for (const TileLoop& loop : nest.loops) {
     text += text_of(&loop == nest.loops.begin() ? ": " : " by ", loop.trips, " of ", loop.block);
   }
-  text += text_of("; ", bytes_text(nest.scratch_bytes), " of scratch; up to ",
-                  count_text(nest.useful_threads, "thread"));
+  text += text_of("; ", bytes_text(nest.scratch_bytes.now()), " of scratch; up to ",
+                  count_text(nest.useful_threads(), "thread"));
   if (!nest.prefetches.empty()) {
     text += "; prefetches " + count_text(std::ssize(nest.prefetches), "line");
   }
@@ -61,15 +60,16 @@ void print_tiles(const Nest& nest) {
 
 }  // namespace
 
-void print_nest(const Nest& nest, const RegionReport& region, const Explanation& explanation) {
+void print_nest(const RegionReport& region, const Explanation& explanation) {
+  const Nest& nest = region.nest;
   print_tiles(nest);
   for (const KernelCall& call : nest.calls) {
     std::string operands;
     for (int32_t at = 0; at < call.operand_count; ++at) {
-      const Operand& operand = nest.operands[call.first_operand + at];
-      const Base base = nest.bases[call.first_operand + at];
+      const NestOperand& operand = nest.operands[call.first_operand + at];
+      const Base base = operand.base;
       operands += call.first_operand + at == call.first_output ? " -> " : " ";
-      operands += base.kind == Base::Kind::Scratch ? text_of("@", operand.address)
+      operands += base.kind == Base::Kind::Scratch ? text_of("@", operand.offset)
                                                    : memory_name(base, region, explanation);
       operands += text_of("(", operand.row_stride, ",", operand.column_stride, ")");
     }

@@ -6,6 +6,6 @@
 namespace halcast::cli {
 
 // The tiles, then a line for each kernel call of one tile. `region` describes the same nest.
-void print_nest(const Nest& nest, const RegionReport& region, const Explanation& explanation);
+void print_nest(const RegionReport& region, const Explanation& explanation);
 
 }  // namespace halcast::cli

@@ -1,12 +1,12 @@
 #include "cli/random_inputs.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <utility>
 #include <vector>
 
 #include "cli/held_view.hpp"
+#include "graph/ops/row.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/shape.hpp"
 
@@ -17,19 +17,6 @@ using Range = RandomInputs::Range;
 
 constexpr int64_t kUsualEnd = 100;
 constexpr int64_t kUnbounded = Range().end;
-
-// Ops whose results are elements of their first operand.
-constexpr auto kMovers = std::to_array<std::string_view>(
-    {"Cast", "CastLike", "Expand", "Flatten", "Gather", "GatherElements", "GatherND", "Identity",
-     "Reshape", "Slice", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
-// Ops whose results do not grow with their operands.
-constexpr auto kLimiters = std::to_array<std::string_view>({"ArgMax", "ArgMin", "Clip", "Equal",
-                                                            "Greater", "GreaterOrEqual", "Less",
-                                                            "LessOrEqual", "Mod", "Shape", "Size"});
-
-bool is_among(const Node& node, std::span<const std::string_view> ops) {
-  return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
-}
 
 // D is Dim or Dimension.
 template <typename D>
@@ -58,19 +45,19 @@ class RangeFinder {
 
  private:
   void visit(const Node& node) {
-    if (!is_among(node, kLimiters)) {
+    if (!ops::has_trait(node, ops::kBounded)) {
       for (const ValueId output : node.outputs) {
         if (output != kAbsent) pass_back(node, ranges_[output]);
       }
     }
-    if (node.is("Div") || node.is("Mod")) narrow(node.input(1), {.low = 1});
-    if (node.is("Gather") || node.is("GatherElements") || node.is("GatherND")) {
+    if (ops::has_trait(node, ops::kDivides)) narrow(node.input(1), {.low = 1});
+    if (ops::has_trait(node, ops::kIndexes)) {
       narrow(node.input(1), {.end = indexed_extent(node)});
     }
   }
 
   void pass_back(const Node& node, Range range) {
-    if (is_among(node, kMovers)) return narrow(node.input(0), range);
+    if (ops::has_trait(node, ops::kPicks)) return narrow(node.input(0), range);
     // Of an index that is computed, the least operands are the likeliest to be valid.
     if (!node.is("Concat") && range.end != kUnbounded) range.end = 1;
     for (const ValueId input : node.inputs) narrow(input, range);

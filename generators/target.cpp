@@ -1,6 +1,6 @@
 #include "generators/target.hpp"
 
-#include <array>
+#include <string>
 #include <utility>
 
 #include "runtime/fail.hpp"
@@ -29,26 +29,12 @@ Isa isa_of(const Target& target) {
 
 }  // namespace
 
-Target target_of(Isa isa) {
-  // In the order of Isa. NEON is the ARMv8.0 baseline, which has conversions for float16.
-  constexpr std::array kTargets = {
-      "x86-64-linux-sse41",
-      "x86-64-linux-sse41-avx-avx2-f16c-fma",
-      "x86-64-linux-sse41-avx-avx2-f16c-fma-avx512-avx512_skylake",
-      "arm-64-linux",
-  };
-  return Target(kTargets.at(static_cast<size_t>(isa)));
-}
+Target target_of(Isa isa) { return Target(std::string(info_of(isa).halide_target)); }
 
 TargetScope::TargetScope(const Target& target)
     : outer_(std::exchange(current_isa, isa_of(target))) {}
 TargetScope::~TargetScope() { current_isa = outer_; }
 
 Isa target_isa() { return current_isa; }
-
-int register_bytes() {
-  if (current_isa == Isa::Avx512) return 64;
-  return current_isa == Isa::Avx2 ? 32 : 16;
-}
 
 }  // namespace halcast::gen

@@ -23,12 +23,13 @@ class TargetScope {
 };
 
 Isa target_isa();
-int register_bytes();
-inline bool has_fma() { return target_isa() != Isa::Sse41; }
+inline int register_bytes() { return info_of(target_isa()).vector_bytes; }
+inline bool has_fma() { return info_of(target_isa()).has_fma; }
 
 // Whether there are masked loads and stores for elements of `size` bytes.
 inline bool can_mask(int size) {
-  return target_isa() == Isa::Avx512 || (target_isa() == Isa::Avx2 && size >= 4);
+  const int least = info_of(target_isa()).least_masked_bytes;
+  return least != 0 && size >= least;
 }
 
 }  // namespace halcast::gen

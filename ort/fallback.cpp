@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "graph/ir/constants.hpp"
-#include "graph/ops/lower.hpp"
+#include "graph/ops/call.hpp"
 #include "runtime/shape.hpp"
 
 namespace halcast::ort {
@@ -53,7 +53,7 @@ Ort::Node convert(const Node& node) {
     const auto add = [&](const void* data, size_t count, OrtOpAttrType type) {
       attributes.emplace_back(name.c_str(), data, static_cast<int>(count), type);
     };
-    if (name == kHoldsResult) continue;
+    if (name == ops::kHoldsResult) continue;
     if (const auto* one = std::get_if<int64_t>(&value)) add(one, 1, ORT_OP_ATTR_INT);
     if (const auto* one = std::get_if<float>(&value)) add(one, 1, ORT_OP_ATTR_FLOAT);
     if (const auto* text = std::get_if<std::string>(&value)) {

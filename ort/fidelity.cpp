@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "graph/ops/lower.hpp"
+#include "graph/ops/call.hpp"
 #include "runtime/ops.hpp"
 
 namespace halcast::ort {
@@ -20,7 +20,7 @@ constexpr std::pair<std::string_view, DTypeSet> kDepartures[]{
     // It passes over a NaN.
     {"ArgMax", kFloats},
     {"ArgMin", kFloats},
-    {"Sign", set_of(DType::Float16, DType::BFloat16)},
+    {"Sign", kHalves},
     {"LogSoftmax", set_of(DType::Float64)},
     {"SoftmaxCrossEntropyLoss", set_of(DType::Float64)},
     // It takes integers through floats, or overflows otherwise than halcast.
@@ -35,7 +35,7 @@ constexpr std::pair<std::string_view, DTypeSet> kDepartures[]{
     {"DequantizeLinear", set_of(DType::Int32)},
     {"Shrink", kIntegers},
     // It divides in float32, and rounds an index down.
-    {"QuantizeLinear", set_of(DType::Float16, DType::BFloat16)},
+    {"QuantizeLinear", kHalves},
     {"OneHot", kFloats},
     // It adds no epsilon.
     {"MeanVarianceNormalization", kFloats},
@@ -95,7 +95,7 @@ void hold_cast_results(Graph& graph) {
   for (Node& node : graph.nodes) {
     if (is_cast(node) && holds_halves(graph, node.output(0)) &&
         std::ranges::any_of(links.readers[node.output(0)], computes)) {
-      node.attributes.push_back({std::string(kHoldsResult), int64_t{1}});
+      node.attributes.push_back({std::string(ops::kHoldsResult), int64_t{1}});
     }
   }
 }

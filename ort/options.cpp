@@ -4,7 +4,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "graph/ops/lower.hpp"
+#include "graph/ops/support.hpp"
 #include "runtime/fail.hpp"
 
 namespace halcast::ort {

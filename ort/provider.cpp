@@ -14,9 +14,6 @@
 namespace halcast::ort {
 namespace {
 
-// Between our kernels, the weights of other nodes pass through the cache.
-constexpr int32_t kSharedCacheBytes = PlanOptions{}.cache_bytes / 2;
-
 // Whether any node is left to others.
 bool claim_nodes(Ort::ConstGraph graph, const std::set<std::string>& excluded,
                  OrtEpGraphSupportInfo* claims) {
@@ -61,7 +58,8 @@ Provider::Provider(const ProviderOptions& options)
     return status_of([&] {
       Provider& provider = *static_cast<Provider*>(self);
       if (claim_nodes(Ort::ConstGraph(graph), provider.excluded_, claims)) {
-        provider.options_.cache_bytes = kSharedCacheBytes;
+        // Between our kernels, the weights of other nodes pass through the cache.
+ provider.options_.machine.cache = PlanOptions().machine.cache / 2;
       }
     });
   };

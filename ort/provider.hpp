@@ -6,7 +6,7 @@
 
 #include "ort/api.hpp"
 #include "ort/options.hpp"
-#include "runtime/plan/plan.hpp"
+#include "runtime/plan/options.hpp"
 
 namespace halcast::ort {
 

@@ -9,7 +9,8 @@
 #include <span>
 #include <string_view>
 
-#include "graph/ops/lower.hpp"
+#include "graph/ops/row.hpp"
+#include "graph/ops/support.hpp"
 #include "ort/fidelity.hpp"
 
 namespace halcast::ort {
@@ -17,16 +18,8 @@ namespace {
 
 using Ops = std::span<const std::string_view>;
 
+// These lists describe ONNX Runtime's own fusions.
 // clang-format off
-constexpr std::string_view kAliases[]{
-    "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity", "Dropout"};
-constexpr std::string_view kCopies[]{"Slice", "Split", "Concat", "Gather", "Expand", "Tile", "Pad"};
-// These may make much out of a few numbers.
-constexpr std::string_view kSources[]{
-    "Range", "Expand", "ConstantOfShape", "Tile", "OneHot", "Pad"};
-constexpr std::string_view kHeavy[]{
-    "Softmax", "LogSoftmax", "LayerNormalization", "RMSNormalization", "Gelu", "Erf", "Pow",
-    "Where", "GatherND", "GatherElements", "Transpose", "GlobalAveragePool"};
 constexpr std::string_view kProducts[]{"MatMul"};
 constexpr std::string_view kQuantizers[]{
     "QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"};
@@ -103,8 +96,8 @@ class Judge {
   }
 
   bool computes_shape(const Node& node) const {
-    if (node.is("Shape") || node.is("Size")) return true;
-    return !is_any(node, kSources) && std::ranges::all_of(node.inputs, [&](ValueId id) {
+    if (ops::has_trait(node, ops::kReadsShape)) return true;
+    return !ops::has_trait(node, ops::kGrows) && std::ranges::all_of(node.inputs, [&](ValueId id) {
       if (id == kAbsent) return true;
       if (const Tensor* constant = graph_.constant(id))
         return constant->size() <= kMaxShapeElements;
@@ -129,9 +122,9 @@ class Judge {
   Role role_of(const Node& node) const {
     if (!can_run(graph_, node)) return Role::Foreign;
     if (on_shapes_[roles_.size()] || joins_product(node)) return Role::Free;
-    if (is_any(node, kAliases)) return Role::Alias;
-    if (is_any(node, kCopies)) return Role::Copy;
-    return is_any(node, kHeavy) || node.op_type.starts_with("Reduce") ? Role::Heavy : Role::Light;
+    if (ops::has_trait(node, ops::kAlias)) return Role::Alias;
+    if (ops::has_trait(node, ops::kCopies)) return Role::Copy;
+    return ops::has_trait(node, ops::kHeavy) ? Role::Heavy : Role::Light;
   }
 
   // A pool to one pixel is ours if no convolution follows, as the blocked layout ends there anyway.

@@ -20,7 +20,7 @@ DType parse_dtype(nb::handle dtype);
 DType promote(DType a, DType b);
 
 // Bools are below integers, which are below floats.
-inline int kind_of(DType dtype) { return is_float(dtype) ? 2 : is_integer(dtype) ? 1 : 0; }
+inline int promotion_rank(DType dtype) { return is_float(dtype) ? 2 : is_integer(dtype) ? 1 : 0; }
 
 // A view of an argument's elements, and the array that keeps them alive.
 struct Argument {

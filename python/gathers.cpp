@@ -42,11 +42,9 @@ void stretch(TensorView& view, size_t axis, int64_t extent) {
 
 nb::object take(nb::handle a, nb::handle indices, std::optional<int64_t> axis, nb::handle out) {
   const Gather gather(a, indices, !axis);
-  const Ints from = gather.data.view.shape;
-  const size_t along = normalize_axis(axis.value_or(0), from.size());
-  Dims shape(from.first(along));
-  shape.append(gather.indices.view.shape);
-  shape.append(from.subspan(along + 1));
+  const Dims& from = gather.data.view.shape;
+  const Dims shape = gathered_shape(from, gather.indices.view.shape,
+                                    normalize_axis(axis.value_or(0), from.size()));
   return gather.run(halcast_gather, axis.value_or(0), shape, out);
 }
 
@@ -76,14 +74,13 @@ nb::object take_along_axis(nb::handle arr, nb::handle indices, std::optional<int
 
 nb::object gather_nd(nb::handle data, nb::handle indices, int64_t batch_dims, nb::handle out) {
   const Gather gather(data, indices, false);
-  const Ints from = gather.data.view.shape;
-  const Ints at = gather.indices.view.shape;
+  const Dims& from = gather.data.view.shape;
+  const Dims& at = gather.indices.view.shape;
   if (batch_dims < 0 || batch_dims >= std::ssize(at) || at.back() > std::ssize(from) - batch_dims) {
     fail(ErrorKind::Shape, "indices ", at, " do not fit data ", from,
          " with batch_dims=", batch_dims);
   }
-  Dims shape(at.first(at.size() - 1));
-  shape.append(from.subspan(static_cast<size_t>(batch_dims + at.back())));
+  const Dims shape = gathered_points_shape(from, at, batch_dims, at.back());
   return gather.run(halcast_gather_nd, batch_dims, shape, out);
 }
 

@@ -21,7 +21,7 @@ using ParkedAtExit = nanobind::call_guard<Parking>;
 
 class GilRelease {
  public:
-  GilRelease() = default;
+  GilRelease();
   GilRelease(const GilRelease&) = delete;
   ~GilRelease() noexcept(false) {
     const Parking parking;
@@ -31,6 +31,10 @@ class GilRelease {
  private:
   PyThreadState* state_ = PyEval_SaveThread();
 };
+
+// For a run without the GIL to call as often as it likes. Every so often it runs Python's signal
+// handlers, and throws what they raise, such as KeyboardInterrupt.
+void check_signals();
 
 // While one of these lives, the process's exit waits before it destroys static objects.
 struct ExitDelay {

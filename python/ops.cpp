@@ -33,7 +33,7 @@ DType read_strong(Objects objects, std::span<Argument> operands) {
       weak = PyFloat_CheckExact(objects[at].ptr()) ? DType::Float64 : DType::Int64;
     }
   }
-  return strong && kind_of(*strong) >= kind_of(weak) ? *strong : weak;
+  return strong && promotion_rank(*strong) >= promotion_rank(weak) ? *strong : weak;
 }
 
 // Completes read_strong.

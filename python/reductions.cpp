@@ -35,7 +35,8 @@ DType computed_as(const Reducer& reducer, DType dtype, DType out) {
   if (reducer.selects()) return dtype;
   const bool to_float = is_float(out);
   if (is_float(dtype)) {
-    return to_float && out != dtype ? std::max(widened(out), widened(dtype)) : dtype;
+    return to_float && out != dtype ? std::ranges::max(widened(out), widened(dtype), {}, size_of)
+                                    : dtype;
   }
   if (reducer.code == HALCAST_MEAN || to_float) return DType::Float64;
   return is_unsigned(dtype) ? DType::UInt64 : DType::Int64;
@@ -50,7 +51,7 @@ int64_t to_axis(nb::handle axis) {
 Dims read_axes(const Reducer& reducer, nb::handle axis, size_t rank) {
   Dims axes;
   if (axis.is_none()) {
-    while (axes.size() < rank) axes.push_back(std::ssize(axes));
+    axes = axis_range(0, rank);
   } else if (PyTuple_Check(axis.ptr()) && !reducer.locates()) {
     for (const nb::handle each : axis) axes.push_back(to_axis(each));
   } else {
@@ -65,14 +66,12 @@ nb::object reduce(const Reducer& reducer, nb::handle a, nb::handle axis, nb::han
   x.read(a);
   const Dims& from = x.view.shape;
   const Dims axes = read_axes(reducer, axis, from.size());
-  Dims shape;
-  for (size_t at = 0; at < from.size(); ++at) {
-    const bool reduced = std::ranges::count(axes, static_cast<int64_t>(at)) != 0;
-    if (reduced && from[at] == 0 && reducer.selects()) {
+  for (const int64_t at : axes) {
+    if (from[at] == 0 && reducer.selects()) {
       fail(ErrorKind::Shape, reducer.name, " has no value along the empty axis ", at, " of ", from);
     }
-    if (!reduced || keepdims) shape.push_back(reduced ? 1 : from[at]);
   }
+  const Dims shape = reduced_shape(from, axes, keepdims);
   const halcast_view input = c_view(x.view);
   const int64_t* const listed = axis.is_none() ? nullptr : axes.data();
   const int count = axis.is_none() ? 0 : static_cast<int>(axes.size());

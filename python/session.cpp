@@ -8,7 +8,6 @@
 
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/load.hpp"
-#include "graph/steps/bound_plan.hpp"
 #include "graph/steps/executable.hpp"
 #include "halcast/compiler.hpp"
 #include "python/arrays.hpp"
@@ -89,20 +88,22 @@ class PySession {
     SmallVector<Argument, 8> arguments;
     read_feeds(feeds, arguments, call);
 
-    const Executable& executable = session_.executable();
-    SharedPlan bound = executable.plan_if_ready(call);
-    if (!bound) bound = prepare_without_gil([&] { return executable.plan(call); });
+    Run run(session_.executable(), call);
+    if (!run.prepare_if_ready()) {
+      call.poll = check_signals;
+      prepare_without_gil([&] { run.prepare(); });
+    }
 
     SmallVector<void*, 8> outputs;
-    nb::object results = checked(PyList_New(std::ssize(bound->outputs)));
-    for (const BoundPlan::Output& output : bound->outputs) {
+    nb::object results = checked(PyList_New(std::ssize(run.plan().outputs)));
+    for (const auto& [dtype, shape, bytes] : run.plan().outputs) {
       PyObject* const array =
-          new_array(output.dtype, output.shape, output.bytes, outputs.emplace_back())
-              .release()
-              .ptr();
+          new_array(dtype, now(shape), bytes.now(), outputs.emplace_back()).release().ptr();
       PyList_SET_ITEM(results.ptr(), std::ssize(outputs) - 1, array);
     }
-    without_gil_unless(bound->quick, [&] { executable.run(*bound, call, outputs); });
+    const bool quick = run.is_quick();
+    call.poll = quick ? nullptr : check_signals;
+    without_gil_unless(quick, [&] { run.finish(outputs); });
     return results;
   }
 

@@ -97,7 +97,8 @@ const Catalogue& choose_catalogue(std::span<const Catalogue* const> catalogues) 
 
   const Catalogue* best = nullptr;
   for (const Catalogue* catalogue : catalogues) {
-    if (cpu_supports(catalogue->isa) && (best == nullptr || catalogue->isa > best->isa))
+    const int widest = best == nullptr ? 0 : info_of(best->isa).vector_bytes;
+    if (cpu_supports(catalogue->isa) && info_of(catalogue->isa).vector_bytes > widest)
       best = catalogue;
   }
   if (best == nullptr) {

@@ -9,17 +9,12 @@
 #include <string_view>
 
 #include "runtime/compounds.hpp"
+#include "runtime/isa.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/kernel_key.hpp"
 
 namespace halcast {
 
-enum class Isa : uint8_t { Sse41, Avx2, Avx512, Neon };
-
-// As HALCAST_ISA spells them.
-inline constexpr std::array<std::string_view, 4> kIsaNames = {"sse41", "avx2", "avx512", "neon"};
-
-constexpr std::string_view name_of(Isa isa) { return kIsaNames[static_cast<size_t>(isa)]; }
 bool cpu_supports(Isa isa);
 
 // What the kernel does, without its dtypes: "add", "reduce_add", "exp_subtract", "transpose".

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -13,13 +14,21 @@ namespace halcast {
 // A bit for each DType.
 using DTypeSet = uint16_t;
 
-constexpr DTypeSet set_of(DType dtype) { return 1U << static_cast<unsigned>(dtype); }
-constexpr DTypeSet set_of(DType first, DType last) { return 2 * set_of(last) - set_of(first); }
+constexpr DTypeSet set_of(std::same_as<DType> auto... dtypes) {
+  return ((1U << static_cast<unsigned>(dtypes)) | ...);
+}
 constexpr bool contains(DTypeSet set, DType dtype) { return (set & set_of(dtype)) != 0; }
 
+constexpr DTypeSet dtypes_where(bool (*test)(DType)) {
+  DTypeSet set = 0;
+  for (const DTypeInfo& info : kDTypes) set |= test(info.dtype) ? set_of(info.dtype) : 0;
+  return set;
+}
+
 inline constexpr DTypeSet kBool = set_of(DType::Bool);
-inline constexpr DTypeSet kIntegers = set_of(DType::Int8, DType::UInt64);
-inline constexpr DTypeSet kFloats = set_of(DType::Float16, DType::Float64);
+inline constexpr DTypeSet kIntegers = dtypes_where(is_integer);
+inline constexpr DTypeSet kHalves = dtypes_where(is_half);
+inline constexpr DTypeSet kFloats = dtypes_where(is_float);
 inline constexpr DTypeSet kNumbers = kIntegers | kFloats;
 inline constexpr DTypeSet kBits = kBool | kIntegers;
 inline constexpr DTypeSet kAll = kBool | kNumbers;

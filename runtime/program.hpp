@@ -12,16 +12,16 @@
 namespace halcast {
 
 // An operand's column stride, in elements, as the kernel may assume it.
-using Step = int8_t;
-inline constexpr Step kReversed = -1;
-inline constexpr Step kUniform = 0;  // One value for each row.
-inline constexpr Step kDense = 1;
-inline constexpr Step kMaxStep = 4;  // Steps up to this are loaded with vector shuffles.
+using ColumnStep = int8_t;
+inline constexpr ColumnStep kReversed = -1;
+inline constexpr ColumnStep kUniform = 0;  // One value for each row.
+inline constexpr ColumnStep kDense = 1;
+inline constexpr ColumnStep kMaxStep = 4;  // Steps up to this are loaded with vector shuffles.
 
 // An operand of a kernel.
 struct KernelPort {
   DType dtype;
-  Step step;
+  ColumnStep step;
   auto operator<=>(const KernelPort&) const = default;
 };
 

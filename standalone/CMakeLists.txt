@@ -2,7 +2,8 @@
 # such a library holds, built for this machine and as sources for any other, and a script to link it.
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} embedded/*.cpp
-     ../runtime/*.cpp ../graph/ir/*.cpp ../graph/ops/*.cpp ../graph/steps/*.cpp)
+     ../runtime/*.cpp ../graph/ir/*.cpp ../graph/ops/*.cpp ../graph/steps/*.cpp
+     ../graph/symbolic/*.cpp)
 list(FILTER embedded EXCLUDE REGEX "^runtime/api/")
 list(APPEND embedded runtime/api/status.cpp)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} embedded/*.hpp

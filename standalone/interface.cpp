@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "graph/ops/rule.hpp"
+#include "graph/ops/row.hpp"
 #include "graph/steps/ports.hpp"
 #include "runtime/fail.hpp"
 
@@ -90,7 +90,7 @@ asm(R"(
 halcast_image: .incbin "image.bin"
   .popsection)");
 
-namespace halcast::lower {
+namespace halcast::ops {
 struct Rule {};
 $}
 
@@ -157,27 +157,15 @@ std::string declare(TensorInfo info, std::string_view qualifier, std::string_vie
                  std::max<size_t>(rank, 1), "]; } ", member, ";\n");
 }
 
-// Empty tables in place of those that the model has no use for keep their rules from being linked.
-std::string unused_rules(const Graph& graph) {
-  using namespace lower;
-  const std::pair<std::string_view, std::span<const Rule>> families[] = {
-      {"elementwise", elementwise_rules()},
-      {"activation", activation_rules()},
-      {"reduction", reduction_rules()},
-      {"layer", layer_rules()},
-      {"view", view_rules()},
-      {"padding", padding_rules()},
-      {"indexing", indexing_rules()},
-      {"source", source_rules()},
-      {"quantization", quantization_rules()},
-  };
-  std::set<const Rule*> used;
-  for_each_node(graph, [&](const Node& node) { used.insert(find_rule(node)); });
+// Empty tables in place of those that the model has no use for keep their rows from being linked.
+std::string unused_rows(const Graph& graph) {
+  std::set<const ops::Row*> used;
+  for_each_node(graph, [&](const Node& node) { used.insert(ops::find_row(node)); });
   std::string text;
-  for (const auto& [family, rules] : families) {
-    if (std::ranges::any_of(rules, [&](const Rule& rule) { return used.contains(&rule); }))
+  for (const auto& [family, rows] : ops::kFamilies) {
+    if (std::ranges::any_of(rows(), [&](const ops::Row& row) { return used.contains(&row); }))
       continue;
-    text += text_of("[[gnu::weak]] std::span<const Rule> ", family, "_rules() { return {}; }\n");
+    text += text_of("[[gnu::weak]] std::span<const Row> ", family, "_rows() { return {}; }\n");
   }
   return text;
 }
@@ -225,7 +213,7 @@ Interface write_interface(const std::string& name, const Graph& graph,
                         member, {});
   }
   return {fill(kHeader, name, {input_members, output_members}), fill(kCMake, name, {}),
-          fill(kEntry, name, {unused_rules(graph), input_list, output_list})};
+          fill(kEntry, name, {unused_rows(graph), input_list, output_list})};
 }
 
 }  // namespace halcast::standalone

@@ -7,7 +7,7 @@
 
 #include "compiler/objects.hpp"
 #include "graph/onnx/files.hpp"
-#include "graph/ops/lower.hpp"
+#include "graph/ops/support.hpp"
 #include "graph/passes/pipeline.hpp"
 #include "graph/session/compiler_module.hpp"
 #include "runtime/fail.hpp"

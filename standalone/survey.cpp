@@ -41,8 +41,7 @@ int64_t divisible_extent(const Graph& graph) {
 
 class Surveyor final : KernelCompiler {
  public:
-  Surveyor(const Graph& graph, const Samples& samples)
-      : graph_(graph), samples_(samples), reached_(graph.values.size()) {}
+  Surveyor(const Graph& graph, const Samples& samples) : graph_(graph), samples_(samples) {}
 
   Survey run() && {
     try_graph(graph_);
@@ -69,7 +68,8 @@ class Surveyor final : KernelCompiler {
   bool reached_all() const {
     bool all = !survey_.outputs.empty();
     for_each_node(graph_, [&](const Node& node) {
-      all = all && (node.output(0) == kAbsent || reached_[node.output(0)]);
+      all =
+          all && (node.is("If") || node.output(0) == kAbsent || reached_.contains(node.output(0)));
     });
     return all;
   }
@@ -85,7 +85,7 @@ class Surveyor final : KernelCompiler {
   }
 
   void try_graph(const Graph& graph) {
-    const Executable executable(graph, {&default_catalogue()});
+    const Executable executable(graph, {});
     tried_.clear();
     if (!samples_.typical.empty()) {
       Call call;
@@ -162,20 +162,12 @@ class Surveyor final : KernelCompiler {
   }
 
   bool try_call(const Executable& executable, const Call& call, bool usual) try {
-    Builder general(/*general=*/true);
-    std::vector<Array> values;
-    note_outputs(executable.lower(general, call, values));
-    add_needed_keys(general, survey_.keys);
-    for (size_t id = 0; id < reached_.size(); ++id) {
-      if (values[id].builder != nullptr) reached_[id] = true;
-    }
-    if (usual) {
-      Builder builder;
-      const std::vector<Array> outputs = executable.lower(builder, call, values);
-      std::vector<PlanOutput> targets;
-      for (const Array& output : outputs) targets.push_back({output});
-      make_plan(builder, targets, {&default_catalogue(), this});
-    }
+    Run(executable, call).inspect([&](const StepCall& step) {
+      note_needs(LoweredStep(step, /*general=*/true), step.is_last);
+      if (!usual) return;
+      const LoweredStep lowered(step);
+      make_plan(lowered.builder, lowered.outputs, {.compiler = this});
+    });
     return true;
   } catch (const Error& error) {
     const std::string_view message = error.what();
@@ -183,9 +175,11 @@ class Surveyor final : KernelCompiler {
     return false;
   }
 
-  void note_outputs(std::span<const Array> outputs) {
-    for (size_t at = 0; at < outputs.size(); ++at) {
-      const Array& output = outputs[at];
+  void note_needs(const LoweredStep& general, bool is_last) {
+    add_needed_keys(general.builder, survey_.keys);
+    for (const auto& [id, array] : general.values) reached_.insert(id);
+    for (size_t at = 0; is_last && at < general.outputs.size(); ++at) {
+      const Array& output = general.outputs[at].array;
       if (at == survey_.outputs.size()) survey_.outputs.push_back({output.dtype, output.rank()});
       if (survey_.outputs[at].rank != output.rank()) survey_.outputs[at].rank.reset();
     }
@@ -194,7 +188,7 @@ class Surveyor final : KernelCompiler {
   const Graph& graph_;
   const Samples& samples_;
   std::mt19937_64 random_;
-  std::vector<bool> reached_;  // By ValueId.
+  std::set<ValueId> reached_;
   std::set<std::string> tried_;
   std::string failure_;
   Survey survey_;

@@ -67,9 +67,8 @@ void print_port(std::string_view label, std::string_view name, const TensorView&
 }
 
 // Each region is timed in its turn, so that it finds the caches as it does in a whole run.
-std::vector<double> median_region_seconds(const BoundPlan& bound, const Call& call, double budget) {
-  const RegionRunner runner(bound, call);
-  std::vector<std::vector<double>> samples(bound.plan.nests.size());
+std::vector<double> median_region_seconds(const RegionRunner& runner, double budget) {
+  std::vector<std::vector<double>> samples(runner.size());
   double spent = 0;
   for (size_t round = 0; round < kMinSamples || (spent < budget && round < kMaxRounds); ++round) {
     for (size_t at = 0; at < samples.size(); ++at) {
@@ -82,17 +81,18 @@ std::vector<double> median_region_seconds(const BoundPlan& bound, const Call& ca
 }
 
 void print_regions(const Job& job, double budget) {
-  const Executable& executable = job.session.executable();
-  const Call call = job.call();
-  const Explanation explanation = explain(executable, call);
-  const std::vector<double> seconds = median_region_seconds(*executable.plan(call), call, budget);
-  const double total = std::reduce(seconds.begin(), seconds.end());
+  // Each step takes half of the time that is left.
+  const Explanation explanation = explain(
+      job.session.executable(), job.call(),
+      [&](const RegionRunner& runner) { return median_region_seconds(runner, budget /= 2); });
+  double total = 0;
+  for (const RegionReport& region : explanation.regions) total += region.seconds;
   fmt::print("\n");
-  for (size_t at = 0; at < seconds.size(); ++at) {
+  for (size_t at = 0; at < explanation.regions.size(); ++at) {
     const RegionReport& region = explanation.regions[at];
     const Storage& result = explanation.storages[region.writes[0].storage];
-    print_speed(text_of("region ", at + 1), seconds[at], region.bytes(),
-                fmt::format(" {:5.1f}%  {} -> {}{}", 100 * seconds[at] / total,
+    print_speed(text_of("region ", at + 1), region.seconds, region.bytes(),
+                fmt::format(" {:5.1f}%  {} -> {}{}", 100 * region.seconds / total,
                             count_text(std::ssize(region.nodes), "node"), printable(result.name),
                             region.writes.size() > 1 ? ", ..." : ""));
   }

@@ -11,7 +11,7 @@
 #include "cli/print_nest.hpp"
 #include "cli/report_text.hpp"
 #include "graph/onnx/load.hpp"
-#include "graph/ops/lower.hpp"
+#include "graph/ops/support.hpp"
 #include "graph/passes/pipeline.hpp"
 
 namespace halcast::cli {
@@ -57,32 +57,35 @@ void print_nodes(const std::vector<const Node*>& nodes) {
 
 void print_transfers(std::string_view label, const std::vector<Transfer>& transfers,
                      const Explanation& explanation) {
-  for (const auto [storage, bytes] : transfers) {
-    const auto& [base, name, type] = explanation.storages[storage];
+  for (const auto [storage, bytes, base] : transfers) {
+    const auto& [kind, name, type] = explanation.storages[storage];
     fmt::print("  {:<8} {}: {}, {}{}\n", label, printable(name), type, bytes_text(bytes),
-               base.kind == Base::Kind::Workspace ? ", temporary" : "");
+               kind == Base::Kind::Workspace ? ", temporary" : "");
   }
 }
 
-void print_regions(const Explanation& explanation, const Plan& plan, bool kernels) {
+void print_regions(const Explanation& explanation, bool kernels) {
   for (size_t at = 0; at < explanation.regions.size(); ++at) {
     const RegionReport& region = explanation.regions[at];
+    if (explanation.regions.back().step > 0 &&
+        (at == 0 || explanation.regions[at - 1].step != region.step))
+      fmt::print("\nstep {}\n", region.step + 1);
     fmt::print("\nregion {}: {}\n", at + 1, loops_text(region));
     print_transfers("reads", region.reads, explanation);
     print_nodes(region.nodes);
     print_transfers("writes", region.writes, explanation);
-    if (kernels) print_nest(plan.nests[at], region, explanation);
+    if (kernels) print_nest(region, explanation);
   }
   if (!explanation.idle.empty()) fmt::print("\nin no region\n");
   print_nodes(explanation.idle);
 }
 
-void print_totals(const Explanation& explanation, const Plan& plan) {
+void print_totals(const Explanation& explanation) {
   fmt::print("\n{:<10} {} moved in {}\n", "fused", bytes_text(explanation.bytes),
              count_text(std::ssize(explanation.regions), "region"));
   fmt::print("{:<10} {} moved in {}\n", "unfused", bytes_text(explanation.unfused_bytes),
              count_text(static_cast<int64_t>(explanation.unfused_regions), "region"));
-  fmt::print("{:<10} {}\n", "workspace", bytes_text(static_cast<int64_t>(plan.workspace_bytes)));
+  fmt::print("{:<10} {}\n", "workspace", bytes_text(explanation.workspace_bytes));
 }
 
 }  // namespace
@@ -102,13 +105,11 @@ void explain_command(const ExplainOptions& options) {
   JobOptions job_options = options.job;
   job_options.random = true;
   const Job job = prepare_job(original, job_options);
-  const Executable& executable = job.session.executable();
-  const SharedPlan bound = executable.plan(job.call());
-  const Explanation explanation = explain(executable, job.call());
+  const Explanation explanation = explain(job.session.executable(), job.call());
   if (options.dot) return fmt::print("{}", draw_regions(explanation));
   print_rewrites(counts, count_nodes(original), count_nodes(graph));
-  print_regions(explanation, bound->plan, options.kernels);
-  print_totals(explanation, bound->plan);
+  print_regions(explanation, options.kernels);
+  print_totals(explanation);
 }
 
 }  // namespace halcast::cli

@@ -58,10 +58,10 @@ int generate_op(const std::vector<std::string>& arguments, int arity,
                 const std::function<Expr(const Exprs&)>& expression) try {
   const std::filesystem::path folder = arguments.at(0);
   const Names names{arguments.at(1), arguments.at(2), arguments.at(3)};
-  const auto isas = parse<Isa>(arguments.at(4), kIsaNames, std::identity());
+  const auto isas = parse<Isa>(arguments.at(4), kIsas, &IsaInfo::name);
   DTypeSet dtypes = parse_dtypes(arguments.at(5));
   // An op counts as costly, so the planner gives it 16-bit floats as float32.
-  const DTypeSet up_to_float32 = set_of(DType::Float16, DType::Float32);
+  const DTypeSet up_to_float32 = kHalves | set_of(DType::Float32);
   if ((dtypes & up_to_float32) != 0) dtypes |= up_to_float32;
   const OpInfo info{kFirstCustomOp, names.name,      static_cast<uint8_t>(arity),
                     dtypes,         Signature::Same, kCostly};

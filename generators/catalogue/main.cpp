@@ -22,7 +22,7 @@ Lists are names with commas between them, or "all".
 
 void generate(const std::vector<std::string>& arguments) {
   const std::string& path = arguments[0];
-  const auto isas = parse<Isa>(arguments[1], kIsaNames, std::identity());
+  const auto isas = parse<Isa>(arguments[1], kIsas, &IsaInfo::name);
   const auto ops = parse<Op>(arguments[2], kOps, &OpInfo::name);
   const std::set<KernelKey> keys =
       catalogue_keys({ops.begin(), ops.end()}, parse_dtypes(arguments[3]));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 #include <utility>
 
 #include "runtime/fail.hpp"
@@ -100,6 +101,23 @@ void fail_attribute_type(const Attribute& found, const Attribute& expected) {
   fail(ErrorKind::Invalid, "the attribute \"", found.name, "\" is ",
        kAttributeKinds[found.value.index()], " but must be ",
        kAttributeKinds[expected.value.index()]);
+}
+
+ValueIds reads_of(const Node& node) {
+  ValueIds reads = node.inputs;
+  for_each_subgraph(node, [&](const Block& block) {
+    std::unordered_set<ValueId> defined;
+    const auto read = [&](ValueId id) {
+      if (defined.insert(id).second) reads.push_back(id);
+    };
+    for (const Node& inner : block.nodes) {
+      std::ranges::for_each(reads_of(inner), read);
+      defined.insert(inner.outputs.begin(), inner.outputs.end());
+    }
+    for (const Port& output : block.outputs) read(output.value);
+  });
+  reads.erase(std::remove(reads.begin(), reads.end(), kAbsent), reads.end());
+  return reads;
 }
 
 }  // namespace halcast

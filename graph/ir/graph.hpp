@@ -145,6 +145,9 @@ int32_t onnx_code_of(DType dtype);
 // Also of those that halcast lacks.
 std::string onnx_dtype_name(int64_t code);
 
+// A node's inputs, and what its subgraphs read from outside it.
+ValueIds reads_of(const Node& node);
+
 // Calls `visit` with each of the node's own subgraphs. N is Node or const Node.
 template <typename N, typename Visit>
 void for_each_subgraph(N& node, Visit&& visit) {

@@ -3,10 +3,10 @@
 #include <numbers>
 
 #include "graph/ops/arrays.hpp"
-#include "graph/ops/rule.hpp"
+#include "graph/ops/row.hpp"
 #include "runtime/terms/operators.hpp"
 
-namespace halcast::lower {
+namespace halcast::ops {
 namespace {
 
 // Applies a formula to the widened input, so that its numbers are not rounded to 16 bits.
@@ -125,31 +125,29 @@ Array shrink(const Call& call, const Array& x) {
   return where(below, add_truncating(x, bias), where(above, add_truncating(x, -bias), 0));
 }
 
-using enum Form;
-
-constexpr Rule kRules[] = {
-    {"Celu", widely<celu>, kFloats, 1, Unary},
-    {"Clip", clip, kNumbers, 3, Unary},
-    {"Elu", widely<elu>, kFloats, 1, Unary},
-    {"GeGLU", widely<gated<gelu>>, kFloats, 2},
-    {"Gelu", widely<gelu>, kFloats, 1, Unary},
-    {"HardSigmoid", widely<hard_sigmoid>, kFloats, 1, Unary},
-    {"HardSwish", widely<hard_swish>, kFloats, 1, Unary},
-    {"LeakyRelu", widely<leaky_relu>, kFloats, 1, Unary},
-    {"Mish", widely<mish>, kFloats, 1, Unary},
-    {"PRelu", prelu, kNumbers, 2},
-    {"Relu", relu, kNumbers, 1, Unary},
-    {"Selu", widely<selu>, kFloats, 1, Unary},
-    {"Shrink", widely<shrink>, kNumbers, 1, Unary},
-    {"Softplus", widely<softplus>, kFloats, 1, Unary},
-    {"Softsign", widely<softsign>, kFloats, 1, Unary},
-    {"SwiGLU", widely<gated<swish>>, kFloats, 2},
-    {"Swish", widely<swish>, kFloats, 1, Unary},
-    {"ThresholdedRelu", widely<thresholded_relu>, kFloats, 1, Unary},
+constexpr Row kRows[] = {
+    {"Celu", widely<celu>, kFloats, 1, kUnary},
+    {"Clip", clip, kNumbers, 3, kUnary | kBounded},
+    {"Elu", widely<elu>, kFloats, 1, kUnary},
+    {"GeGLU", widely<gated<gelu>>, kFloats, 2, 0, same_shape},
+    {"Gelu", widely<gelu>, kFloats, 1, kUnary | kHeavy},
+    {"HardSigmoid", widely<hard_sigmoid>, kFloats, 1, kUnary},
+    {"HardSwish", widely<hard_swish>, kFloats, 1, kUnary},
+    {"LeakyRelu", widely<leaky_relu>, kFloats, 1, kUnary},
+    {"Mish", widely<mish>, kFloats, 1, kUnary},
+    {"PRelu", prelu, kNumbers, 2, 0, broadcast_inputs},
+    {"Relu", relu, kNumbers, 1, kUnary},
+    {"Selu", widely<selu>, kFloats, 1, kUnary},
+    {"Shrink", widely<shrink>, kNumbers, 1, kUnary},
+    {"Softplus", widely<softplus>, kFloats, 1, kUnary},
+    {"Softsign", widely<softsign>, kFloats, 1, kUnary},
+    {"SwiGLU", widely<gated<swish>>, kFloats, 2, 0, same_shape},
+    {"Swish", widely<swish>, kFloats, 1, kUnary},
+    {"ThresholdedRelu", widely<thresholded_relu>, kFloats, 1, kUnary},
 };
 
 }  // namespace
 
-std::span<const Rule> activation_rules() { return kRules; }
+std::span<const Row> activation_rows() { return kRows; }
 
-}  // namespace halcast::lower
+}  // namespace halcast::ops

@@ -3,10 +3,11 @@
 #include <limits>
 
 #include "graph/ops/arrays.hpp"
-#include "graph/ops/rule.hpp"
+#include "graph/ops/row.hpp"
+#include "graph/ops/shape_arithmetic.hpp"
 #include "runtime/terms/operators.hpp"
 
-namespace halcast::lower {
+namespace halcast::ops {
 namespace {
 
 template <Op op>
@@ -135,69 +136,77 @@ Array cast_to(const Call& call) { return convert(call, call.dtype("to")); }
 Array cast_like(const Call& call) { return convert(call, call.input(1).dtype); }
 Array bit_cast_to(const Call& call) { return bit_cast(call.input(0), call.dtype("to")); }
 
-using enum Form;
+std::optional<DType> asked_dtype(const Site& site) { return site.dtype("to"); }
 
-constexpr Rule kRules[] = {
-    {"Abs", unary<Op::Abs>, kNumbers, 1, Unary},
-    {"Acos", unary<Op::Acos>, kFloats, 1, Unary},
-    {"Acosh", unary<Op::Acosh>, kFloats, 1, Unary},
-    {"Add", binary<Op::Add>, kNumbers, 2, Broadcasting},
-    {"And", binary<Op::And>, kBool, 2, Broadcasting},
-    {"Asin", unary<Op::Asin>, kFloats, 1, Unary},
-    {"Asinh", unary<Op::Asinh>, kFloats, 1, Unary},
-    {"Atan", unary<Op::Atan>, kFloats, 1, Unary},
-    {"Atanh", unary<Op::Atanh>, kFloats, 1, Unary},
-    {"BitCast", bit_cast_to, kAll, 1, Unary},
-    {"BitShift", bit_shift, kIntegers, 2, Broadcasting},
-    {"BitwiseAnd", binary<Op::And>, kIntegers, 2, Broadcasting},
-    {"BitwiseNot", unary<Op::Not>, kIntegers, 1, Unary},
-    {"BitwiseOr", binary<Op::Or>, kIntegers, 2, Broadcasting},
-    {"BitwiseXor", binary<Op::Xor>, kIntegers, 2, Broadcasting},
-    {"Cast", cast_to, kAll, 1, Unary},
-    {"CastLike", cast_like, kAll, 2, Unary},
-    {"Ceil", unary<Op::Ceil>, kFloats, 1, Unary},
-    {"Cos", unary<Op::Cos>, kFloats, 1, Unary},
-    {"Cosh", unary<Op::Cosh>, kFloats, 1, Unary},
-    {"Div", binary<Op::Div>, kNumbers, 2, Broadcasting},
-    {"Equal", binary<Op::Equal>, kAll, 2, Broadcasting},
-    {"Erf", error_function, kNumbers, 1, Unary},
-    {"Exp", unary<Op::Exp>, kFloats, 1, Unary},
-    {"Expm1", unary<Op::Expm1>, kFloats, 1, Unary},
-    {"Floor", unary<Op::Floor>, kFloats, 1, Unary},
-    {"Greater", binary<Op::Greater>, kNumbers, 2, Broadcasting},
-    {"GreaterOrEqual", binary<Op::GreaterOrEqual>, kNumbers, 2, Broadcasting},
-    {"IsInf", detect_infinity, kFloats, 1, Unary},
-    {"IsNaN", unary<Op::IsNaN>, kFloats, 1, Unary},
-    {"Less", binary<Op::Less>, kNumbers, 2, Broadcasting},
-    {"LessOrEqual", binary<Op::LessOrEqual>, kNumbers, 2, Broadcasting},
-    {"Log", unary<Op::Log>, kFloats, 1, Unary},
-    {"Log1p", unary<Op::Log1p>, kFloats, 1, Unary},
-    {"Max", variadic<Op::Max>, kNumbers, kMany, Broadcasting},
-    {"Mean", average, kFloats, kMany, Broadcasting},
-    {"Min", variadic<Op::Min>, kNumbers, kMany, Broadcasting},
-    {"Mod", mod, kNumbers, 2, Broadcasting},
-    {"Mul", binary<Op::Mul>, kNumbers, 2, Broadcasting},
-    {"Neg", unary<Op::Neg>, kNumbers, 1, Unary},
-    {"Not", unary<Op::Not>, kBool, 1, Unary},
-    {"Or", binary<Op::Or>, kBool, 2, Broadcasting},
-    {"Pow", power, kNumbers, 2, Broadcasting},
-    {"Reciprocal", unary<Op::Reciprocal>, kFloats, 1, Unary},
-    {"Round", unary<Op::Round>, kFloats, 1, Unary},
-    {"Sigmoid", unary<Op::Sigmoid>, kFloats, 1, Unary},
-    {"Sign", unary<Op::Sign>, kNumbers, 1, Unary},
-    {"Sin", unary<Op::Sin>, kFloats, 1, Unary},
-    {"Sinh", unary<Op::Sinh>, kFloats, 1, Unary},
-    {"Sqrt", unary<Op::Sqrt>, kFloats, 1, Unary},
-    {"Sub", binary<Op::Sub>, kNumbers, 2, Broadcasting},
-    {"Sum", variadic<Op::Add>, kFloats, kMany, Broadcasting},
-    {"Tan", unary<Op::Tan>, kFloats, 1, Unary},
-    {"Tanh", unary<Op::Tanh>, kFloats, 1, Unary},
-    {"Where", select, kBool, 3, Broadcasting},
-    {"Xor", binary<Op::Xor>, kBool, 2, Broadcasting},
+constexpr Inference kGivesBool{nullptr, always<DType::Bool>};
+template <Op op>
+constexpr Inference kArithmetic{nullptr, kSameDType, arithmetic_elements<op>};
+template <Op op>
+constexpr Inference kComparison{nullptr, always<DType::Bool>, comparison_elements<op>};
+
+constexpr Row kRows[] = {
+    {"Abs", unary<Op::Abs>, kNumbers, 1, kUnary},
+    {"Acos", unary<Op::Acos>, kFloats, 1, kUnary},
+    {"Acosh", unary<Op::Acosh>, kFloats, 1, kUnary},
+    {"Add", binary<Op::Add>, kNumbers, 2, kBroadcasts, kArithmetic<Op::Add>},
+    {"And", binary<Op::And>, kBool, 2, kBroadcasts},
+    {"Asin", unary<Op::Asin>, kFloats, 1, kUnary},
+    {"Asinh", unary<Op::Asinh>, kFloats, 1, kUnary},
+    {"Atan", unary<Op::Atan>, kFloats, 1, kUnary},
+    {"Atanh", unary<Op::Atanh>, kFloats, 1, kUnary},
+    {"BitCast", bit_cast_to, kAll, 1, kUnary, {nullptr, asked_dtype}},
+    {"BitShift", bit_shift, kIntegers, 2, kBroadcasts},
+    {"BitwiseAnd", binary<Op::And>, kIntegers, 2, kBroadcasts},
+    {"BitwiseNot", unary<Op::Not>, kIntegers, 1, kUnary},
+    {"BitwiseOr", binary<Op::Or>, kIntegers, 2, kBroadcasts},
+    {"BitwiseXor", binary<Op::Xor>, kIntegers, 2, kBroadcasts},
+    {"Cast", cast_to, kAll, 1, kUnary | kPicks, {nullptr, asked_dtype, cast_elements}},
+    {"CastLike", cast_like, kAll, 2, kUnary | kPicks, {nullptr, dtype_of_input<1>}},
+    {"Ceil", unary<Op::Ceil>, kFloats, 1, kUnary},
+    {"Cos", unary<Op::Cos>, kFloats, 1, kUnary},
+    {"Cosh", unary<Op::Cosh>, kFloats, 1, kUnary},
+    {"Div", binary<Op::Div>, kNumbers, 2, kBroadcasts | kDivides, kArithmetic<Op::Div>},
+    {"Equal", binary<Op::Equal>, kAll, 2, kBroadcasts | kBounded, kComparison<Op::Equal>},
+    {"Erf", error_function, kNumbers, 1, kUnary | kHeavy},
+    {"Exp", unary<Op::Exp>, kFloats, 1, kUnary},
+    {"Expm1", unary<Op::Expm1>, kFloats, 1, kUnary},
+    {"Floor", unary<Op::Floor>, kFloats, 1, kUnary},
+    {"Greater", binary<Op::Greater>, kNumbers, 2, kBroadcasts | kBounded, kComparison<Op::Greater>},
+    {"GreaterOrEqual", binary<Op::GreaterOrEqual>, kNumbers, 2, kBroadcasts | kBounded,
+     kComparison<Op::GreaterOrEqual>},
+    {"IsInf", detect_infinity, kFloats, 1, kUnary, kGivesBool},
+    {"IsNaN", unary<Op::IsNaN>, kFloats, 1, kUnary, kGivesBool},
+    {"Less", binary<Op::Less>, kNumbers, 2, kBroadcasts | kBounded, kComparison<Op::Less>},
+    {"LessOrEqual", binary<Op::LessOrEqual>, kNumbers, 2, kBroadcasts | kBounded,
+     kComparison<Op::LessOrEqual>},
+    {"Log", unary<Op::Log>, kFloats, 1, kUnary},
+    {"Log1p", unary<Op::Log1p>, kFloats, 1, kUnary},
+    {"Max", variadic<Op::Max>, kNumbers, kMany, kBroadcasts},
+    {"Mean", average, kFloats, kMany, kBroadcasts},
+    {"Min", variadic<Op::Min>, kNumbers, kMany, kBroadcasts},
+    {"Mod", mod, kNumbers, 2, kBroadcasts | kDivides | kBounded},
+    {"Mul", binary<Op::Mul>, kNumbers, 2, kBroadcasts, kArithmetic<Op::Mul>},
+    {"Neg", unary<Op::Neg>, kNumbers, 1, kUnary},
+    {"Not", unary<Op::Not>, kBool, 1, kUnary},
+    {"Or", binary<Op::Or>, kBool, 2, kBroadcasts},
+    {"Pow", power, kNumbers, 2, kBroadcasts | kHeavy},
+    {"Reciprocal", unary<Op::Reciprocal>, kFloats, 1, kUnary},
+    {"Round", unary<Op::Round>, kFloats, 1, kUnary},
+    {"Sigmoid", unary<Op::Sigmoid>, kFloats, 1, kUnary},
+    {"Sign", unary<Op::Sign>, kNumbers, 1, kUnary},
+    {"Sin", unary<Op::Sin>, kFloats, 1, kUnary},
+    {"Sinh", unary<Op::Sinh>, kFloats, 1, kUnary},
+    {"Sqrt", unary<Op::Sqrt>, kFloats, 1, kUnary},
+    {"Sub", binary<Op::Sub>, kNumbers, 2, kBroadcasts, kArithmetic<Op::Sub>},
+    {"Sum", variadic<Op::Add>, kFloats, kMany, kBroadcasts},
+    {"Tan", unary<Op::Tan>, kFloats, 1, kUnary},
+    {"Tanh", unary<Op::Tanh>, kFloats, 1, kUnary},
+    {"Where", select, kBool, 3, kBroadcasts | kHeavy, {nullptr, dtype_of_input<1>, where_elements}},
+    {"Xor", binary<Op::Xor>, kBool, 2, kBroadcasts},
 };
 
 }  // namespace
 
-std::span<const Rule> elementwise_rules() { return kRules; }
+std::span<const Row> elementwise_rows() { return kRows; }
 
-}  // namespace halcast::lower
+}  // namespace halcast::ops

@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "graph/ops/arrays.hpp"
-#include "graph/ops/rule.hpp"
+#include "graph/ops/row.hpp"
 #include "runtime/terms/operators.hpp"
 
-namespace halcast::lower {
+namespace halcast::ops {
 namespace {
 
 // `stash_type` can raise the precision of the statistics, but never lowers it.
@@ -50,7 +50,7 @@ Array rms_normalization(const Call& call) {
 Array group_normalization(const Call& call) {
   const Array& input = call.input(0);
   require_rank("X", input, 2);
-  const int64_t channels = input.shape[1];
+  const Size channels = input.shape[1];
   const int64_t groups = call.node.get<int64_t>("num_groups");
   if (groups <= 0 || channels % groups != 0) {
     fail(ErrorKind::Shape, "num_groups is ", groups, " but must divide ", channels, " channels");
@@ -58,7 +58,7 @@ Array group_normalization(const Call& call) {
   const Array x = reshape(stashed(call), {input.shape[0], groups, channels / groups,
                                           count_between(input, 2, input.rank())});
   const auto by_group = [&](std::string_view what, size_t at) {
-    const int64_t members = call.opset < 21 ? 1 : channels / groups;
+    const Size members = call.opset < 21 ? 1 : channels / groups;
     require_shape(what, call.peer(at), {groups * members});
     return reshape(cast(call.input(at), x.dtype), {groups, members, 1});
   };
@@ -82,7 +82,7 @@ Array batch_normalization(const Call& call) {
   if (call.flag("training_mode")) fail(ErrorKind::Unsupported, "training mode is not supported");
   const Array x = widen(call.input(0));
   require_rank("X", x, 1);
-  Dims shape(x.shape.begin() + 1, x.shape.end());
+  Sizes shape(x.shape.begin() + 1, x.shape.end());
   if (call.flag("spatial", true)) shape.resize(1, 1);
   const auto by_channel = [&](std::string_view what, size_t at) {
     require_shape(what, call.input(at, kFloats), shape);
@@ -96,7 +96,7 @@ Array batch_normalization(const Call& call) {
 Arrays dropout(const Call& call) {
   const Array& x = call.input(0);
   const double ratio = call.has(1) && call.has(2) ? call.read_real(1) : 0.5;
-  if (call.has(2) && call.read_integer(2, kBool) != 0 && ratio != 0) {
+  if (call.has(2) && call.read_size(2, kBool) != 0 && ratio != 0) {
     fail(ErrorKind::Unsupported, "training mode is not supported, unless the ratio is 0");
   }
   return {x, expand(call.builder.integer(1, call.opset < 10 ? x.dtype : DType::Bool), x.shape)};
@@ -126,14 +126,14 @@ Array rotation_table(const Call& call, size_t at, const Array& pairs) {
 
 Array rotary_embedding(const Call& call) {
   const Array x = split_heads(call);
-  const int64_t size = x.shape[3];
+  const Size size = x.shape[3];
   const int64_t asked = call.integer("rotary_embedding_dim", 0);
-  const int64_t rotated = asked == 0 ? size : asked;
+  const Size rotated = asked == 0 ? size : asked;
   if (rotated < 0 || rotated > size || rotated % 2 != 0) {
     fail(ErrorKind::Shape, "cannot rotate ", rotated, " of a head's ", size, " elements in pairs");
   }
   const bool interleaved = call.flag("interleaved");
-  const int64_t half = rotated / 2;
+  const Size half = rotated / 2;
   const int64_t step = interleaved ? 2 : 1;
   const Array a = widen(slice(x, 3, 0, half, step));
   const Array b = widen(slice(x, 3, interleaved ? 1 : half, half, step));
@@ -148,18 +148,33 @@ Array rotary_embedding(const Call& call) {
   return reshape(concat(parts, 3), call.input(0).shape);
 }
 
-constexpr Rule kRules[] = {
-    {"BatchNormalization", batch_normalization, kFloats, 5},
-    {"Dropout", dropout, kFloats, 3},
-    {"GroupNormalization", group_normalization, kFloats, 3},
-    {"LayerNormalization", layer_normalization, kFloats, 3},
-    {"MeanVarianceNormalization", mean_variance_normalization, kFloats},
-    {"RMSNormalization", rms_normalization, kFloats, 2},
-    {"RotaryEmbedding", rotary_embedding, kFloats, 4},
+// Where the two differ, ONNX's schemas, its inference and ONNX Runtime do not all pick the same.
+std::optional<DType> dtype_of_data_and_scale(const Site& site) {
+  return site.input(0).dtype == site.input(1).dtype ? site.input(0).dtype : std::nullopt;
+}
+
+constexpr Row kRows[] = {
+    {"BatchNormalization", batch_normalization, kFloats, 5, 0, same_shape},
+    {"Dropout", dropout, kFloats, 3, kAlias | kRandom | decided_by(1, 2)},
+    {"GroupNormalization", group_normalization, kFloats, 3, 0, same_shape},
+    {"LayerNormalization",
+     layer_normalization,
+     kFloats,
+     3,
+     kHeavy,
+     {same_shape, dtype_of_data_and_scale}},
+    {"MeanVarianceNormalization", mean_variance_normalization, kFloats, 1, 0, same_shape},
+    {"RMSNormalization",
+     rms_normalization,
+     kFloats,
+     2,
+     kHeavy,
+     {same_shape, dtype_of_data_and_scale}},
+    {"RotaryEmbedding", rotary_embedding, kFloats, 4, 0, same_shape},
 };
 
 }  // namespace
 
-std::span<const Rule> layer_rules() { return kRules; }
+std::span<const Row> layer_rows() { return kRows; }
 
-}  // namespace halcast::lower
+}  // namespace halcast::ops

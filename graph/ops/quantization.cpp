@@ -2,14 +2,13 @@
 #include <algorithm>
 
 #include "graph/ops/arrays.hpp"
-#include "graph/ops/rule.hpp"
+#include "graph/ops/row.hpp"
 #include "runtime/terms/operators.hpp"
 
-namespace halcast::lower {
+namespace halcast::ops {
 namespace {
 
-constexpr DTypeSet kQuantized =
-    set_of(DType::Int8, DType::Int32) | set_of(DType::UInt8, DType::UInt32);
+constexpr DTypeSet kQuantized = kIntegers & ~set_of(DType::Int64, DType::UInt64);
 
 // A float type with the precision of `real` that also holds every `integer`.
 DType holding(DType real, DType integer) {
@@ -17,10 +16,10 @@ DType holding(DType real, DType integer) {
 }
 
 // Repeats each element along `axis` for its block. The last block may be short.
-Array spread_blocks(const Array& parameter, const Dims& shape, size_t axis, int64_t block) {
-  const int64_t extent = shape[axis];
-  block = std::min(block, std::max<int64_t>(extent, 1));
-  const int64_t blocks = (extent + block - 1) / block;
+Array spread_blocks(const Array& parameter, const Sizes& shape, size_t axis, Size block) {
+  const Size extent = shape[axis];
+  block = std::min(block, std::max<Size>(extent, 1));
+  const Size blocks = ceil_divide(extent, block);
   require_shape("the scale", parameter, with_extent(shape, axis, blocks));
   const Array column = unsqueeze(parameter, axis + 1);
   const Array repeated = expand(column, with_extent(column.shape, axis + 1, block));
@@ -81,13 +80,13 @@ Array dequantize(const Call& call) {
   return held_as(steps * spread(call, 1, exact), dtype);
 }
 
-constexpr Rule kRules[] = {
+constexpr Row kRows[] = {
     {"DequantizeLinear", dequantize, kQuantized, 3},
     {"QuantizeLinear", quantize, kFloats | set_of(DType::Int32), 3},
 };
 
 }  // namespace
 
-std::span<const Rule> quantization_rules() { return kRules; }
+std::span<const Row> quantization_rows() { return kRows; }
 
-}  // namespace halcast::lower
+}  // namespace halcast::ops

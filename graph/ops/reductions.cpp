@@ -2,20 +2,35 @@
 #include <algorithm>
 
 #include "graph/ops/arrays.hpp"
-#include "graph/ops/rule.hpp"
+#include "graph/ops/row.hpp"
 #include "runtime/terms/operators.hpp"
 
-namespace halcast::lower {
+namespace halcast::ops {
 namespace {
 
+// The axes that a Reduce op runs along, and whether it keeps them.
+struct Reduced {
+  Reduced(const Arguments& node, size_t rank)
+      : axes(node.axes({"axes", node.node.is("ReduceSum") ? 13 : 18, 1}, rank)),
+        keeps(node.flag("keepdims", true)) {
+    if (axes.empty() && !node.flag("noop_with_empty_axes")) axes = axis_range(0, rank);
+  }
+
+  Dims axes;
+  bool keeps;
+};
+
+Answer reduction_shape(const Site& site) {
+  const auto [axes, keeps] = Reduced(site, site.shape().size());
+  return reduced_shape(site.shape(), axes, keeps);
+}
+
 // Applies a formula that keeps the reduced axes, then drops them if asked.
-template <Array (*formula)(const Array&, Ints), int64_t kAxesInputSince = 18>
+template <Array (*formula)(const Array&, Ints)>
 Array reduction(const Call& call) {
   const Array& x = call.input(0);
-  Dims axes = call.read_axes(kAxesInputSince, 1);
-  if (axes.empty() && !call.flag("noop_with_empty_axes")) axes = axis_range(0, x.rank());
-  const Array result = held_as(formula(x, axes), x.dtype);
-  return call.flag("keepdims", true) ? result : squeeze(result, axes);
+  const auto [axes, keeps] = Reduced(call, x.rank());
+  return reshape(held_as(formula(x, axes), x.dtype), reduced_shape(x.shape, axes, keeps));
 }
 
 template <Op op>
@@ -82,6 +97,17 @@ Array arg_reduction(const Call& call) {
                       call.flag("keepdims", true), call.flag("select_last_index"));
 }
 
+Answer arg_reduction_shape(const Site& site) {
+  const auto axis = static_cast<int64_t>(site.axis(0, site.shape().size()));
+  return reduced_shape(site.shape(), {&axis, 1}, site.flag("keepdims", true));
+}
+
+Answer product_elements(const Site& site) {
+  const Facts& input = site.input(0);
+  if (input.dtype != DType::Int64 || !input.elements) return std::nullopt;
+  return Exprs{site.symbols.product(*input.elements)};
+}
+
 // Before opset 13, all the axes from `axis` on form one row.
 Dims softmax_axes(const Call& call) {
   const size_t rank = call.input(0).rank();
@@ -121,7 +147,7 @@ struct Labels {
 Labels labels_of(const Call& call) {
   const Array& scores = call.input(0);
   require_rank("the input", scores, 2);
-  Dims shape = scores.shape;
+  Sizes shape = scores.shape;
   shape.erase(shape.begin() + 1);
   require_shape("the target", call.input(1, kIndices), shape);
   const Array classes = unsqueeze(call.input(1), 1);
@@ -144,7 +170,7 @@ Array loss(const Call& call, const Labels& labels, const Array& picked) {
     weights = where(*labels.counted, weights, 0);
   }
   const std::string_view mode = call.choice("reduction", {"mean", "sum", "none"});
-  if (mode == "none") return held_as(squeeze(losses, Dims{1}), call.input(0).dtype);
+  if (mode == "none") return held_as(reshape(losses, call.input(1).shape), call.input(0).dtype);
   const Dims axes = axis_range(0, picked.rank());
   const Array total = mode == "sum" ? sum(losses, axes) : sum(losses, axes) / sum(weights, axes);
   return held_as(reshape(total, {}), call.input(0).dtype);
@@ -165,27 +191,35 @@ Arrays softmax_cross_entropy(const Call& call) {
           held_as(log_probability(wide), scores.dtype)};
 }
 
-constexpr Rule kRules[] = {
-    {"ArgMax", arg_reduction<Op::Max>, kNumbers},
-    {"ArgMin", arg_reduction<Op::Min>, kNumbers},
-    {"LogSoftmax", log_softmax, kFloats},
+constexpr uint32_t kAlongAxes = kHeavy | decided_by(1);
+constexpr Inference kLocates{arg_reduction_shape, always<DType::Int64>};
+
+constexpr Row kRows[] = {
+    {"ArgMax", arg_reduction<Op::Max>, kNumbers, 1, kBounded, kLocates},
+    {"ArgMin", arg_reduction<Op::Min>, kNumbers, 1, kBounded, kLocates},
+    {"LogSoftmax", log_softmax, kFloats, 1, kHeavy, same_shape},
     {"NegativeLogLikelihoodLoss", negative_log_likelihood, kFloats, 3},
-    {"ReduceL1", reduction<l1_norm>, kNumbers, 2},
-    {"ReduceL2", reduction<l2_norm>, kNumbers, 2},
-    {"ReduceLogSum", reduction<log_sum>, kNumbers, 2},
-    {"ReduceLogSumExp", reduction<log_sum_exp>, kNumbers, 2},
-    {"ReduceMax", extremum<Op::Max>, kAll, 2},
-    {"ReduceMean", mean_reduction, kNumbers, 2},
-    {"ReduceMin", extremum<Op::Min>, kAll, 2},
-    {"ReduceProd", reduction<plain<Op::Mul>>, kNumbers, 2},
-    {"ReduceSum", reduction<sum, 13>, kNumbers, 2},
-    {"ReduceSumSquare", reduction<sum_of_squares>, kNumbers, 2},
-    {"Softmax", softmax, kFloats},
+    {"ReduceL1", reduction<l1_norm>, kNumbers, 2, kAlongAxes, reduction_shape},
+    {"ReduceL2", reduction<l2_norm>, kNumbers, 2, kAlongAxes, reduction_shape},
+    {"ReduceLogSum", reduction<log_sum>, kNumbers, 2, kAlongAxes, reduction_shape},
+    {"ReduceLogSumExp", reduction<log_sum_exp>, kNumbers, 2, kAlongAxes, reduction_shape},
+    {"ReduceMax", extremum<Op::Max>, kAll, 2, kAlongAxes, reduction_shape},
+    {"ReduceMean", mean_reduction, kNumbers, 2, kAlongAxes, reduction_shape},
+    {"ReduceMin", extremum<Op::Min>, kAll, 2, kAlongAxes, reduction_shape},
+    {"ReduceProd",
+     reduction<plain<Op::Mul>>,
+     kNumbers,
+     2,
+     kAlongAxes,
+     {reduction_shape, kSameDType, product_elements}},
+    {"ReduceSum", reduction<sum>, kNumbers, 2, kAlongAxes, reduction_shape},
+    {"ReduceSumSquare", reduction<sum_of_squares>, kNumbers, 2, kAlongAxes, reduction_shape},
+    {"Softmax", softmax, kFloats, 1, kHeavy, same_shape},
     {"SoftmaxCrossEntropyLoss", softmax_cross_entropy, kFloats, 3},
 };
 
 }  // namespace
 
-std::span<const Rule> reduction_rules() { return kRules; }
+std::span<const Row> reduction_rows() { return kRows; }
 
-}  // namespace halcast::lower
+}  // namespace halcast::ops

@@ -1,10 +1,10 @@
-// What can be told of a node or a graph before any shape is known.
+#include "graph/ops/support.hpp"
+
 #include <algorithm>
 #include <array>
 #include <set>
 
-#include "graph/ops/lower.hpp"
-#include "graph/ops/rule.hpp"
+#include "graph/ops/row.hpp"
 
 namespace halcast {
 namespace {
@@ -27,7 +27,7 @@ bool trains(const Node& node) {
 std::optional<std::string> obstacle(const Node& node) {
   if (node.is("If")) return std::nullopt;
   if (node.is("Constant")) return "Constant of an unsupported type";
-  if (lower::find_rule(node) == nullptr) {
+  if (const ops::Row* row = ops::find_row(node); row == nullptr || !row->runs()) {
     return node.domain.empty() ? node.op_type : text_of(node.domain, ".", node.op_type);
   }
   if (trains(node)) return "BatchNormalization in training mode";
@@ -76,17 +76,6 @@ void check_supported(const Graph& graph) {
   std::string list;
   for (const std::string& what : list_unsupported(graph)) list += (list.empty() ? "" : ", ") + what;
   if (!list.empty()) fail(ErrorKind::Unsupported, "the model uses what halcast lacks: ", list);
-}
-
-bool broadcasts(const Node& node, int64_t opset) {
-  const lower::Rule* rule = lower::find_rule(node);
-  return rule != nullptr && rule->form == lower::Form::Broadcasting &&
-         opset >= (rule->max_inputs == lower::kMany ? 8 : 7);
-}
-
-bool is_unary_elementwise(const Node& node) {
-  const lower::Rule* rule = lower::find_rule(node);
-  return rule != nullptr && rule->form == lower::Form::Unary;
 }
 
 }  // namespace halcast

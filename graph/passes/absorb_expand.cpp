@@ -1,9 +1,9 @@
 #include <vector>
 
 #include "graph/ir/constants.hpp"
-#include "graph/ops/lower.hpp"
+#include "graph/ops/row.hpp"
+#include "graph/ops/slicing.hpp"
 #include "graph/passes/passes.hpp"
-#include "graph/symbolic/rules.hpp"
 
 namespace halcast::passes {
 namespace {
@@ -49,7 +49,8 @@ ValueId unexpanded(Rewriter& rewriter, const Node& node, size_t at) {
 // op(Expand(x, s), y) -> op(x, y), where x and y already give the result its shape.
 // ConstantOfShape is an Expand of its one value.
 bool absorb_expand(Rewriter& rewriter, Node& node) {
-  if (node.inputs.size() > kMaxOperands || !broadcasts(node, rewriter.graph().opset)) return false;
+  if (node.inputs.size() > kMaxOperands || !ops::broadcasts(node, rewriter.graph().opset))
+    return false;
   bool changed = false;
   for (size_t at = 0; at < node.inputs.size(); ++at) {
     // Each Expand that is not a no-op adds or widens an axis, so no chain worth following is

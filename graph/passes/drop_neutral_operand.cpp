@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "graph/ir/constants.hpp"
+#include "graph/ops/slicing.hpp"
 #include "graph/passes/passes.hpp"
-#include "graph/symbolic/rules.hpp"
 #include "runtime/ops.hpp"
 
 namespace halcast::passes {

@@ -3,8 +3,9 @@
 #include <utility>
 #include <vector>
 
-#include "graph/ops/lower.hpp"
+#include "graph/ops/support.hpp"
 #include "graph/passes/passes.hpp"
+#include "graph/steps/evaluate.hpp"
 
 namespace halcast::passes {
 namespace {
@@ -24,7 +25,7 @@ size_t bytes_released(const Rewriter& rewriter, ValueIds inputs) {
 
 bool fit_in(std::span<const Array> outputs, size_t bytes) {
   for (const Array& output : outputs) {
-    const size_t needed = output.size() * size_of(output.dtype);
+    const size_t needed = output.size().now() * size_of(output.dtype);
     if (needed > bytes) return false;
     bytes -= needed;
   }

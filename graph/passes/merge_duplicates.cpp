@@ -5,14 +5,11 @@
 #include <variant>
 
 #include "graph/ir/constants.hpp"
+#include "graph/ops/row.hpp"
 #include "graph/passes/passes.hpp"
 
 namespace halcast::passes {
 namespace {
-
-constexpr auto kRandomOps =
-    std::to_array<std::string_view>({"Bernoulli", "Dropout", "Multinomial", "RandomNormal",
-                                     "RandomNormalLike", "RandomUniform", "RandomUniformLike"});
 
 bool same_bits(std::span<const float> a, std::span<const float> b) {
   return std::ranges::equal(std::as_bytes(a), std::as_bytes(b));
@@ -50,7 +47,7 @@ bool can_stand_in(const Node& earlier, const Node& node) {
 // one's outputs. They must be tensors, since an export may need an Identity to name them, which
 // takes nothing else at older opsets.
 bool merge_duplicates(Rewriter& rewriter, Node& node) {
-  if (!rewriter.facts(node.outputs[0]).dtype || std::ranges::count(kRandomOps, node.op_type) > 0) {
+  if (!rewriter.facts(node.outputs[0]).dtype || ops::has_trait(node, ops::kRandom)) {
     return false;
   }
   if (const ValueId twin = rewriter.twin(node.outputs[0]);

@@ -3,18 +3,18 @@
 #include <vector>
 
 #include "graph/ir/constants.hpp"
+#include "graph/ops/slicing.hpp"
 #include "graph/passes/passes.hpp"
-#include "graph/symbolic/rules.hpp"
 
 namespace halcast::passes {
 namespace {
 
-using symbolic::AxisSlice;
+using ops::AxisSlice;
 using symbolic::Expr;
 
 std::optional<std::vector<AxisSlice>> constant_slices(Rewriter& rewriter, const Node& node) {
   if (!node.is("Slice") || !rewriter.facts(node.input(0)).shape) return std::nullopt;
-  const auto slices = symbolic::slices_of(rewriter.site(node));
+  const auto slices = ops::slices_of(rewriter.site(node));
   const auto is_constant = [](const AxisSlice& slice) {
     return slice.start.is_constant() && slice.end.is_constant();
   };
@@ -23,8 +23,8 @@ std::optional<std::vector<AxisSlice>> constant_slices(Rewriter& rewriter, const 
 
 // The one slice that takes of an axis what `second` takes of `first`.
 std::optional<AxisSlice> compose(const AxisSlice& first, const AxisSlice& second, Expr extent) {
-  if (const auto a = symbolic::stretch_of(first, extent)) {
-    const Stretch b = *symbolic::stretch_of(second, {a->count});
+  if (const auto a = ops::stretch_of(first, extent)) {
+    const ops::Stretch b = *ops::stretch_of(second, {a->count});
     if (b.count == 0) return AxisSlice{first.axis, {0}, {0}, 1};
     const int64_t start = a->start + b.start * a->step;
     const int64_t step = b.count == 1 ? 1 : a->step * b.step;

@@ -1,5 +1,5 @@
+#include "graph/ops/slicing.hpp"
 #include "graph/passes/passes.hpp"
-#include "graph/symbolic/rules.hpp"
 
 namespace halcast::passes {
 
@@ -9,8 +9,8 @@ bool merge_transposes(Rewriter& rewriter, Node& node) {
   const Node* inner = rewriter.producer(node.inputs[0]);
   const auto& shape = rewriter.facts(node.inputs[0]).shape;
   if (inner == nullptr || !matches(*inner, "Transpose", 1) || !shape) return false;
-  const Dims first = symbolic::permutation_of(*inner, shape->size());
-  Dims both = symbolic::permutation_of(node, shape->size());
+  const Dims first = ops::permutation_of(*inner, shape->size());
+  Dims both = ops::permutation_of(node, shape->size());
   for (int64_t& axis : both) axis = first[axis];
   node.inputs[0] = inner->inputs[0];
   node.attributes = {{"perm", both}};

@@ -74,13 +74,13 @@ Facts declared_facts(const Type& type, Symbols& symbols, const std::set<std::str
 
 void infer_outputs(const Graph& graph, const Node& node, const ForeignInference& infer_foreign,
                    Symbols& symbols, std::span<Facts> facts) {
-  if (infer_foreign && !symbolic::has_rule(node, graph.opset)) {
+  if (infer_foreign && !ops::can_infer(node)) {
     infer_foreign_outputs(graph, node, infer_foreign, symbols, facts);
     return;
   }
   for (size_t at = 0; at < node.outputs.size(); ++at) {
     if (node.outputs[at] == kAbsent) continue;
-    facts[node.outputs[at]] = symbolic::infer({node, graph.opset, facts, symbols, at});
+    facts[node.outputs[at]] = ops::infer({node, graph.opset, facts, symbols, at});
   }
 }
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "graph/ir/graph.hpp"
+#include "graph/ops/site.hpp"
 #include "graph/passes/pipeline.hpp"
-#include "graph/symbolic/infer.hpp"
 
 namespace halcast::passes {
 

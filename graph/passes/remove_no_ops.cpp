@@ -1,21 +1,21 @@
 #include <algorithm>
 #include <array>
 
+#include "graph/ops/slicing.hpp"
 #include "graph/passes/passes.hpp"
 #include "graph/passes/reshapes.hpp"
-#include "graph/symbolic/rules.hpp"
 
 namespace halcast::passes {
 namespace {
 
 // For a node whose input and output have the same known shape.
 bool keeps_order(Rewriter& rewriter, const Node& node) {
-  const symbolic::Site site = rewriter.site(node);
+  const ops::Site site = rewriter.site(node);
   if (node.is("Transpose")) {
-    return std::ranges::is_sorted(symbolic::permutation_of(node, site.shape().size()));
+    return std::ranges::is_sorted(ops::permutation_of(node, site.shape().size()));
   }
   if (node.is("Slice")) {
-    const auto slices = symbolic::slices_of(site);
+    const auto slices = ops::slices_of(site);
     return slices && std::ranges::all_of(*slices, [](const auto& one) { return one.step == 1; });
   }
   if (node.is("Expand")) {
@@ -23,8 +23,8 @@ bool keeps_order(Rewriter& rewriter, const Node& node) {
     return target && symbolic::covers(rewriter.symbols(), std::array{&site.shape()}, *target);
   }
   if (node.is("Pad")) {
-    const std::optional<Dims> pads = site.constant_list("pads", 11, 1);
-    return pads && std::ranges::count(*pads, 0) == std::ssize(*pads);
+    const ops::Answer pads = site.list(ops::kPads);
+    return pads && std::ranges::count(*pads, symbolic::Expr{0}) == std::ssize(*pads);
   }
   return matches(node, "Concat", 1) || matches(node, "Tile", 2) || node.is("Split") ||
          is_sure_reshape(rewriter, node);

@@ -1,5 +1,7 @@
 #include "graph/passes/reshapes.hpp"
 
+#include "graph/ops/row.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -64,9 +66,7 @@ void become_listed(Rewriter& rewriter, Node& node, std::string op, ValueId sourc
 }
 
 bool is_sure_reshape(Rewriter& rewriter, const Node& node) {
-  if (!node.is("Reshape") && !node.is("Flatten") && !node.is("Squeeze") && !node.is("Unsqueeze")) {
-    return false;
-  }
+  if (!ops::has_trait(node, ops::kReshapes)) return false;
   const auto& from = rewriter.facts(node.input(0)).shape;
   const auto& to = rewriter.facts(node.output(0)).shape;
   return node.outputs.size() == 1 && from && to &&

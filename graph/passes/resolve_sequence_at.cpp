@@ -27,8 +27,13 @@ struct Parts {
   }
 };
 
-std::optional<Parts> parts_of(const symbolic::Site& split, size_t axis) {
-  const std::optional<Dims> sizes = split.constant_list({}, 0, 1);
+std::optional<Dims> constants_in(const symbolic::Facts& list) {
+  return list.elements && list.dtype != DType::Bool ? symbolic::to_constants(*list.elements)
+                                                    : std::nullopt;
+}
+
+std::optional<Parts> parts_of(const ops::Site& split, size_t axis) {
+  const std::optional<Dims> sizes = constants_in(split.input(1));
   if (!sizes || sizes->empty() || std::ranges::min(*sizes) < 0 ||
       std::ranges::max(*sizes) > kMaxElements / std::ssize(*sizes)) {
     return std::nullopt;
@@ -59,8 +64,8 @@ bool resolve_sequence_at(Rewriter& rewriter, Node& node) {
   if (!matches(node, "SequenceAt", 2)) return false;
   const Node* split = rewriter.producer(node.inputs[0]);
   if (split == nullptr || !split->is("SplitToSequence")) return false;
-  const symbolic::Site site = rewriter.site(*split);
-  const std::optional<Dims> positions = rewriter.site(node).constant_list({}, 0, 1);
+  const ops::Site site = rewriter.site(*split);
+  const std::optional<Dims> positions = constants_in(rewriter.site(node).input(1));
   if (!site.input(0).shape || !positions || positions->size() != 1) return false;
   const ValueId source = split->inputs[0];
   const auto axis = static_cast<int64_t>(site.axis(0, site.shape().size()));

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "graph/ir/graph.hpp"
+#include "graph/ops/site.hpp"
 #include "graph/passes/pipeline.hpp"
-#include "graph/symbolic/infer.hpp"
 
 namespace halcast::passes {
 
@@ -40,7 +40,7 @@ class Rewriter {
 
   // add_constant and insert invalidate these two results, and those of graph().constant().
   const symbolic::Facts& facts(ValueId id) const;
-  symbolic::Site site(const Node& node) { return {node, graph_.opset, facts_, symbols_}; }
+  ops::Site site(const Node& node) { return {node, graph_.opset, facts_, symbols_}; }
 
   // Null for an input, a constant or kAbsent.
   const Node* producer(ValueId id) const { return id == kAbsent ? nullptr : uses_[id].producer; }

@@ -3,9 +3,9 @@
 #include <span>
 #include <utility>
 
-#include "graph/ops/lower.hpp"
+#include "graph/ops/row.hpp"
+#include "graph/ops/slicing.hpp"
 #include "graph/passes/passes.hpp"
-#include "graph/symbolic/rules.hpp"
 
 namespace halcast::passes {
 namespace {
@@ -38,9 +38,9 @@ bool may_fail(const Node& node, DType dtype) {
 // op(Expand(x, s), y) -> Expand(op(x, y), s) for a y no larger than x. Each element is computed
 // once, and a later node may absorb the Expand. ONNX Runtime cannot expand bfloat16.
 bool sink_expand(Rewriter& rewriter, Node& node) {
-  const bool is_unary = is_unary_elementwise(node);
+  const bool is_unary = ops::has_trait(node, ops::kUnary);
   const std::optional<DType> dtype = rewriter.facts(node.outputs[0]).dtype;
-  if ((!is_unary && !broadcasts(node, rewriter.graph().opset)) || node.inputs.empty() ||
+  if ((!is_unary && !ops::broadcasts(node, rewriter.graph().opset)) || node.inputs.empty() ||
       node.outputs.size() != 1 || !dtype || dtype == DType::BFloat16 || may_fail(node, *dtype)) {
     return false;
   }

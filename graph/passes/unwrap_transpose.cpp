@@ -1,8 +1,8 @@
 #include <optional>
 #include <vector>
 
+#include "graph/ops/slicing.hpp"
 #include "graph/passes/passes.hpp"
-#include "graph/symbolic/rules.hpp"
 
 namespace halcast::passes {
 namespace {
@@ -44,7 +44,7 @@ bool unwrap_transpose(Rewriter& rewriter, Node& node) {
   if (!runs || fine->empty()) return false;
 
   Dims permutation;
-  for (const int64_t axis : symbolic::permutation_of(*transpose, runs->size())) {
+  for (const int64_t axis : ops::permutation_of(*transpose, runs->size())) {
     permutation.append((*runs)[axis]);
   }
   Exprs shape;

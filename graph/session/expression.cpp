@@ -7,7 +7,7 @@
 
 #include "graph/ir/constants.hpp"
 #include "graph/ir/graph.hpp"
-#include "graph/ops/rule.hpp"
+#include "graph/ops/row.hpp"
 #include "graph/passes/remove_dead_nodes.hpp"
 #include "runtime/fail.hpp"
 
@@ -51,7 +51,7 @@ struct ExpressionNodes {
   static Expression append(const char* op, const std::vector<Expression>& operands, DType result,
                            Attributes attributes = {}) {
     const Expression& first = operands.front();
-    if (!contains(lower::find_rule({.op_type = op})->dtypes, first.dtype_)) {
+    if (!contains(ops::find_row({.op_type = op})->dtypes, first.dtype_)) {
       fail(ErrorKind::Type, op, " does not take ", first.dtype_, "; cast the operand");
     }
     Graph& graph = *first.graph_;

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/calls/kernel_compiler.hpp"
 #include "runtime/fork_safe_mutex.hpp"
-#include "runtime/plan/plan.hpp"
 
 namespace halcast {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "graph/ops/lower.hpp"
+#include "graph/ops/support.hpp"
 #include "graph/passes/pipeline.hpp"
 #include "graph/steps/executable.hpp"
 #include "runtime/catalogue.hpp"

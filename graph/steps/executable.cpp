@@ -1,156 +1,224 @@
-// A plan is keyed on the layouts of the inputs. Where fed data decides a shape or a branch, that
-// key leads to a probe instead: a small plan that computes the deciding value. The probe's id and
-// its result are then the next key, and so on until a key leads to the plan itself.
 #include "graph/steps/executable.hpp"
 
-#include <atomic>
-#include <cstring>
+#include <algorithm>
+#include <mutex>
 #include <utility>
 
-#include "graph/ops/lower.hpp"
+#include "graph/steps/evaluate.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/terms/builder.hpp"
 
 namespace halcast {
 namespace {
 
-constexpr int64_t kNotFed = -1;
+constexpr size_t kMostKeptBytes = size_t{1} << 30;
 
-// Starts with a count, which is never negative as a probe's id is.
-void write_first_key(const Call& call, PlanKey& key) {
-  key.push_back(std::ssize(call.outputs));
-  for (const size_t output : call.outputs) key.push_back(static_cast<int64_t>(output));
-  for (const TensorView* input : call.inputs) {
-    input != nullptr ? append_layout(key, *input) : key.push_back(kNotFed);
+ValueIds input_values(const Graph& graph, const Ports& ports) {
+  ValueIds values;
+  for (size_t at = 0; at < ports.inputs().size(); ++at) {
+    values.push_back(graph.inputs[ports.graph_input(at)].value);
   }
+  return values;
 }
 
-int64_t new_probe_id() {
-  static constinit std::atomic<int64_t> last = 0;
-  return --last;
+// Faults are named here, where the graph is known.
+auto naming_faults(const Graph& graph, const auto& work) try {
+  return work();
+} catch (const FaultError& fault) {
+  throw name_fault(graph, fault);
 }
 
-// In the graph's order. A call's positions are the plan's slots.
-std::vector<Array> input_arrays(Builder& builder, const Graph& graph, const Ports& ports,
-                                const Call& call) {
-  std::vector<Array> arrays(graph.inputs.size());
-  for (size_t position = 0; position < arrays.size(); ++position) {
-    const size_t at = ports.graph_input(position);
-    const TensorView* const feed = position < call.inputs.size() ? call.inputs[position] : nullptr;
-    const Array array = feed != nullptr ? builder.input(static_cast<int>(position), feed->dtype,
-                                                        feed->shape, feed->strides)
-                                        : builder.constant(*graph.inputs[at].default_value);
-    arrays[at] = cast(array, ports.inputs()[position].dtype);
+bool truth_of(const TensorView& condition, DType dtype) {
+  if (dtype != DType::Bool) fail(ErrorKind::Type, "input 0 is ", dtype, " but must be bool");
+  if (element_count(condition.shape) != 1) {
+    fail(ErrorKind::Shape, "input 0 must be a scalar but has shape ", condition.shape);
   }
-  return arrays;
-}
-
-std::vector<Array> select(std::vector<Array> outputs, std::span<const size_t> positions) {
-  if (positions.empty()) return outputs;
-  std::vector<Array> selected;
-  for (const size_t position : positions) selected.push_back(outputs.at(position));
-  return selected;
+  return *static_cast<const uint8_t*>(condition.data) != 0;
 }
 
 }  // namespace
 
 Executable::Executable(Graph graph, const PlanOptions& options, size_t memory_limit)
-    : graph_(std::move(graph)), ports_(graph_), options_(options), memory_limit_(memory_limit) {}
-
-SharedPlan Executable::plan(const Call& call) const {
-  SharedPlan bound = look_up(call, false);
-  if (!bound) bound = make(call);
-  return bound;
-}
-
-SharedPlan Executable::look_up(const Call& call, bool quick_only) const try {
-  PlanKey key;
-  write_first_key(call, key);
-  SharedPlan bound = cache_.find(key);
-  while (bound && bound->probe_id != 0) {
-    if (quick_only && !bound->quick) return nullptr;
-    run_probe(*bound, call, key);
-    bound = cache_.find(key);
+    : graph_(std::move(graph)),
+      ports_(graph_),
+      cut_(graph_, input_values(graph_, ports_)),
+      is_plain_(cut_.main.steps.size() == 1),
+      constants_(memory_limit == 0 ? kMostKeptBytes : std::min(memory_limit, kMostKeptBytes)),
+      context_{graph_, cut_, options, memory_limit, constants_} {
+  for (size_t at = 0; at < ports_.inputs().size(); ++at) {
+    const Port& port = graph_.inputs[ports_.graph_input(at)];
+    defaults_.push_back(port.default_value ? port.default_value->view() : TensorView());
+    is_plain_ &= cut_.roles[port.value].numbers == 0;
   }
-  return bound;
-} catch (const FaultError& fault) {
-  throw name_fault(graph_, fault);
-}
-
-SharedPlan Executable::make(const Call& call) const {
-  PlanKey key;
-  Builder builder;
-  const std::vector<Array> outputs = lower(builder, call, key, nullptr);
-  return cache_.insert(key, bind_plan(builder, outputs, options_, memory_limit_));
-}
-
-std::vector<Array> Executable::lower(Builder& builder, const Call& call,
-                                     std::vector<Array>& values) const {
-  PlanKey key;
-  return lower(builder, call, key, &values);
-}
-
-// Only a call that passed the checks here has its key in the cache, so a hit needs none.
-std::vector<Array> Executable::lower(Builder& builder, const Call& call, PlanKey& key,
-                                     std::vector<Array>* values) const {
-  ports_.check(call.inputs);
-  write_first_key(call, key);
-  const Evaluator evaluate = [&](const Array& array) {
-    if (!builder.is_fed(array)) return evaluate_constant(array, options_, memory_limit_);
-    SharedPlan probe = cache_.find(key);
-    if (!probe) {
-      BoundPlan made = bind_plan(builder, {&array, 1}, options_, memory_limit_);
-      made.probe_id = new_probe_id();
-      probe = cache_.insert(key, std::move(made));
-    }
-    const void* const elements = run_probe(*probe, call, key);
-    Tensor value(array.dtype, array.shape);
-    std::memcpy(value.data(), elements, value.bytes());
-    return value;
-  };
-  const std::vector<Array> inputs = input_arrays(builder, graph_, ports_, call);
-  return select(lower_graph(builder, graph_, inputs, evaluate, values), call.outputs);
-}
-
-const void* Executable::run_probe(const BoundPlan& probe, const Call& call, PlanKey& key) const {
-  key.clear();
-  key.push_back(probe.probe_id);
-  key.resize(1 + (probe.outputs[0].bytes + sizeof(int64_t) - 1) / sizeof(int64_t));
-  void* const result = key.data() + 1;
-  run_plan(probe.plan, call, {&result, 1});
-  return result;
-}
-
-void Executable::run_plan(const Plan& plan, const Call& call,
-                          std::span<void* const> outputs) const {
-  SmallVector<const void*, 16> inputs;
-  for (const TensorView* input : call.inputs) {
-    if (input != nullptr && input->data == nullptr && element_count(input->shape) > 0) {
-      fail(ErrorKind::Invalid, "input \"", ports_.inputs()[inputs.size()].name, "\" has no data");
-    }
-    inputs.push_back(input != nullptr ? input->data : nullptr);
-  }
-  halcast::run(plan, inputs, outputs, call.parallel);
-}
-
-void Executable::run(const BoundPlan& bound, const Call& call, std::span<void* const> outputs) const
-    try {
-  run_plan(bound.plan, call, outputs);
-} catch (const FaultError& fault) {
-  throw name_fault(graph_, fault);
+  is_plain_ &= cut_.main.steps.back().inputs.size() == defaults_.size();
+  while (plans_.size() < cut_.fused_steps) plans_.emplace_back(kPlansPerStep);
 }
 
 void Executable::run(const Call& call, const OutputAllocator& allocate) const {
-  const SharedPlan bound = plan(call);
+  Run run(*this, call);
+  run.prepare();
   SmallVector<void*, 8> outputs;
-  for (const auto& [dtype, shape, bytes] : bound->outputs) {
-    outputs.push_back(allocate(outputs.size(), dtype, shape));
-    if (outputs.back() == nullptr && bytes > 0) {
+  for (const auto& [dtype, shape, bytes] : run.plan().outputs) {
+    outputs.push_back(allocate(outputs.size(), dtype, now(shape)));
+    if (outputs.back() == nullptr && bytes.now() > 0) {
       fail(ErrorKind::Memory, "the allocator gave no memory for output ", outputs.size() - 1, ", ",
            dtype, shape);
     }
   }
-  run(*bound, call, outputs);
+  run.finish(outputs);
+}
+
+// False if there are too many, or one is missing.
+bool Run::take_inputs() {
+  const std::span<const TensorInfo> infos = executable_.ports_.inputs();
+  arguments_.clear();
+  for (size_t at = 0; at < infos.size(); ++at) {
+    const TensorView* const fed = at < call_.inputs.size() ? call_.inputs[at] : nullptr;
+    if (fed == nullptr && at < executable_.ports_.required()) return false;
+    arguments_.push_back({fed != nullptr ? fed : &executable_.defaults_[at], infos[at].dtype});
+  }
+  return call_.inputs.size() <= infos.size();
+}
+
+void Run::check_data() const {
+  for (size_t at = 0; at < call_.inputs.size(); ++at) {
+    const TensorView* const input = call_.inputs[at];
+    if (input != nullptr && input->data == nullptr && element_count(input->shape) > 0) {
+      fail(ErrorKind::Invalid, "input \"", executable_.ports_.inputs()[at].name, "\" has no data");
+    }
+  }
+}
+
+StepCall Run::last_call() const {
+  return {executable_.context_, executable_.cut_.main.steps.back(), arguments_, call_.outputs,
+          true};
+}
+
+bool Run::prepare_if_ready() {
+  if (executable_.cut_.main.steps.size() > 1 || !take_inputs()) return false;
+  if (!executable_.is_plain_) run_all_but_last();
+  plan_ = plan_for(last_call(), /*may_plan=*/false);
+  return plan_ != nullptr;
+}
+
+void Run::prepare() {
+  if (executable_.is_plain_ && prepare_if_ready()) return;
+  naming_faults(executable_.graph_, [&] {
+    run_all_but_last();
+    plan_ = plan_for(last_call(), /*may_plan=*/true);
+  });
+}
+
+void Run::inspect(const std::function<void(const StepCall&)>& show) {
+  show_ = &show;
+  naming_faults(executable_.graph_, [&] {
+    run_all_but_last();
+    show(last_call());
+  });
+}
+
+void Run::finish(std::span<void* const> outputs) const {
+  check_data();
+  naming_faults(executable_.graph_, [&] { run_plan(*plan_, arguments_, outputs); });
+}
+
+// Leaves the last step's arguments.
+void Run::run_all_but_last() {
+  executable_.ports_.check(call_.inputs);
+  take_inputs();
+  if (executable_.is_plain_) return;
+  check_data();
+  const std::vector<Step>& steps = executable_.cut_.main.steps;
+  const ValueIds& last_inputs = steps.back().inputs;
+  if (last_inputs.size() == arguments_.size() && steps.size() == 1) return;
+  data_.resize(executable_.graph_.values.size());
+  for (size_t at = 0; at < arguments_.size(); ++at) {
+    data_[last_inputs[at]] = std::make_shared<Datum>(*arguments_[at].view, arguments_[at].dtype);
+  }
+  for (const Step& step : std::span(steps).first(steps.size() - 1)) run_step(step);
+  for (const ValueId id : std::span(last_inputs).subspan(arguments_.size())) {
+    arguments_.push_back({&datum(id)->view, datum(id)->dtype});
+  }
+}
+
+PlanLease Run::plan_for(const StepCall& call, bool may_plan) const {
+  const PlanKey key = call.key();
+  PlanCache& cache = executable_.plans_[call.step.id];
+  std::unique_lock lock(executable_.mutex_);
+  PlanLease plan = cache.find(key);
+  lock.unlock();
+  if (!plan) {
+    if (!may_plan) return nullptr;
+    if (call_.poll != nullptr) call_.poll();
+    std::unique_ptr<CachedPlan> made = call.make_plan(key);
+    lock.lock();
+    plan = cache.insert(std::move(made));
+    lock.unlock();
+  }
+  Footprint footprint(held_bytes_, executable_.context_.memory_limit);
+  for (const auto& [dtype, shape, bytes] : plan->outputs)
+    footprint.add_result(dtype, shape, bytes.now());
+  footprint.add_workspace(plan->plan.workspace_bytes.now());
+  return plan;
+}
+
+void Run::run_plan(const CachedPlan& plan, std::span<const Argument> arguments,
+                   std::span<void* const> outputs) const {
+  SmallVector<const void*, 16> inputs;
+  for (const Argument& argument : arguments) inputs.push_back(argument.view->data);
+  halcast::run(plan.plan, inputs, outputs, call_.parallel, call_.poll);
+}
+
+const std::shared_ptr<const Run::Datum>& Run::datum(ValueId id) const {
+  if (id == kAbsent) fail(ErrorKind::Invalid, "an input or output has no value");
+  if (!data_[id])
+    fail(ErrorKind::Invalid, "value \"", executable_.graph_.values[id].name, "\" is not defined");
+  return data_[id];
+}
+
+void Run::release(ValueId id) {
+  if (data_[id].use_count() == 1) held_bytes_ -= data_[id]->bytes;
+  data_[id].reset();
+}
+
+void Run::run_step(const Step& step) {
+  step.kind == Step::Kind::Fused ? run_fused(step) : run_if(step);
+  for (const ValueId id : step.released) release(id);
+}
+
+void Run::run_fused(const Step& step) {
+  Arguments arguments;
+  for (const ValueId id : step.inputs) arguments.push_back({&datum(id)->view, datum(id)->dtype});
+  const StepCall call{executable_.context_, step, arguments, {}, false};
+  if (show_ != nullptr) (*show_)(call);
+  const PlanLease plan = plan_for(call, /*may_plan=*/true);
+  SmallVector<void*, 8> outputs;
+  for (const auto& [dtype, shape, bytes] : plan->outputs) {
+    const size_t at = outputs.size();
+    Buffer memory = allocate(bytes.now());
+    const TensorView view{outputs.emplace_back(memory.get()), dtype, now(shape)};
+    release(step.outputs[at]);
+    data_[step.outputs[at]] = std::make_shared<Datum>(
+        view, static_cast<DType>(plan->extras[at].now()), std::move(memory), bytes.now());
+    held_bytes_ += bytes.now();
+  }
+  run_plan(*plan, arguments, outputs);
+}
+
+void Run::run_if(const Step& step) {
+  const Node& node = *step.nodes[0];
+  const Block* block = nullptr;
+  try {
+    const Datum& condition = *datum(node.input(0));
+    block = &branch_of(node, truth_of(condition.view, condition.dtype));
+  } catch (const Error& error) {
+    throw with_name(node, error);
+  }
+  const Sequence& branch = *std::ranges::find(step.branches, block, &Sequence::block);
+  for (const Step& inner : branch.steps) run_step(inner);
+  for (size_t at = 0; at < node.outputs.size(); ++at) {
+    if (node.outputs[at] != kAbsent) data_[node.outputs[at]] = datum(block->outputs[at].value);
+  }
+  for (const ValueId id : branch.results) release(id);
 }
 
 }  // namespace halcast

@@ -1,17 +1,18 @@
-// A graph that is ready to run: it plans for each layout of inputs that it meets, and keeps the
-// plans. It needs no pass, importer, thread pool or kernels but those that it is handed.
+// A graph that is ready to run: its steps, and the plans that they have needed so far. It needs no
+// pass, importer, thread pool or kernels but those that it is handed.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "graph/ir/graph.hpp"
-#include "graph/steps/plan_cache.hpp"
+#include "graph/steps/lower.hpp"
 #include "graph/steps/ports.hpp"
 #include "halcast/parallel.hpp"
 #include "halcast/session.hpp"
+#include "runtime/memory.hpp"
 
 namespace halcast {
 
@@ -22,6 +23,7 @@ struct Call {
   // Positions in Ports::outputs; none means all of them.
   SmallVector<size_t, 8> outputs;
   Parallel parallel;
+  Poll poll = nullptr;
 
   void feed(size_t position, const TensorView& view) {
     while (inputs.size() <= position) inputs.push_back(nullptr);
@@ -32,42 +34,85 @@ struct Call {
 // Safe for any number of threads at once.
 class Executable {
  public:
+  static constexpr size_t kPlansPerStep = 256;
+
   // A `memory_limit` of 0 means all that the process may hold.
   Executable(Graph graph, const PlanOptions& options, size_t memory_limit = 0);
 
   const Graph& graph() const { return graph_; }
   const Ports& ports() const { return ports_; }
-  const PlanOptions& options() const { return options_; }
+  const Cut& cut() const { return cut_; }
 
-  // The plan for a call, made now if need be. Throws Error if the inputs do not fit the graph.
-  SharedPlan plan(const Call& call) const;
-  // The same if it is to be had at once, and otherwise null.
-  SharedPlan plan_if_ready(const Call& call) const { return look_up(call, true); }
-
-  // `outputs` has memory for each of bound.outputs.
-  void run(const BoundPlan& bound, const Call& call, std::span<void* const> outputs) const;
-  // Plans and runs.
   void run(const Call& call, const OutputAllocator& allocate) const;
 
-  // The outputs that plan(call) is made from. `values` receives the Array of each ValueId.
-  std::vector<Array> lower(Builder& builder, const Call& call, std::vector<Array>& values) const;
-
  private:
-  SharedPlan look_up(const Call& call, bool quick_only) const;
-  SharedPlan make(const Call& call) const;
-  // Sets `key` to that of the plan.
-  std::vector<Array> lower(Builder& builder, const Call& call, PlanKey& key,
-                           std::vector<Array>* values) const;
-  // Leaves naming a fault's node to the caller.
-  void run_plan(const Plan& plan, const Call& call, std::span<void* const> outputs) const;
-  // Sets `key` to the next one, and returns where in it the probe's result lies.
-  const void* run_probe(const BoundPlan& probe, const Call& call, PlanKey& key) const;
+  friend class Run;
 
   Graph graph_;
   Ports ports_;
-  PlanOptions options_;
-  size_t memory_limit_;
-  mutable PlanCache cache_;
+  Cut cut_;
+  std::vector<TensorView> defaults_;  // By position in Ports::inputs.
+  // One step, which reads no element to find its plan. A call that has a plan then needs no check.
+  bool is_plain_;
+  mutable KeptConstants constants_;
+  StepContext context_;
+  mutable ForkSafeMutex mutex_;
+  mutable std::vector<PlanCache> plans_;  // By Step::id.
+};
+
+// One call, in two halves, so that the caller can make room for the outputs between them. Each
+// function throws Error if the inputs do not fit the graph.
+class Run {
+ public:
+  Run(const Executable& executable, const Call& call) : executable_(executable), call_(call) {}
+  Run(const Run&) = delete;
+
+  // Runs each step but the last, and finds the plan for that.
+  void prepare();
+  // The same if it takes no planning and no step; and otherwise false.
+  bool prepare_if_ready();
+  // In place of those: shows each fused step before it runs. The last is shown, and does not run.
+  void inspect(const std::function<void(const StepCall&)>& show);
+
+  // Once it is prepared.
+  const CachedPlan& plan() const { return *plan_; }
+  // Whether `finish` takes a few microseconds, too few to be worth giving up a lock for.
+  bool is_quick() const { return plan_->plan.work() <= cost::kShare; }
+  // `outputs` has row-major memory for each of plan().outputs.
+  void finish(std::span<void* const> outputs) const;
+
+ private:
+  using Arguments = SmallVector<Argument, 8>;
+
+  // A value between two steps.
+  struct Datum {
+    TensorView view;
+    DType dtype;
+    Buffer memory = nullptr;
+    size_t bytes = 0;
+  };
+
+  bool take_inputs();
+  void check_data() const;
+  void run_all_but_last();
+  StepCall last_call() const;
+  PlanLease plan_for(const StepCall& call, bool may_plan) const;
+  void run_plan(const CachedPlan& plan, std::span<const Argument> arguments,
+                std::span<void* const> outputs) const;
+
+  const std::shared_ptr<const Datum>& datum(ValueId id) const;
+  void run_step(const Step& step);
+  void run_fused(const Step& step);
+  void run_if(const Step& step);
+  void release(ValueId id);
+
+  const Executable& executable_;
+  const Call& call_;
+  const std::function<void(const StepCall&)>* show_ = nullptr;
+  std::vector<std::shared_ptr<const Datum>> data_;  // By ValueId, if there are several steps.
+  size_t held_bytes_ = 0;
+  Arguments arguments_;  // Of the last step.
+  PlanLease plan_;
 };
 
 }  // namespace halcast

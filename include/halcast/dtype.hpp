@@ -16,31 +16,41 @@ enum class DType : uint8_t {
   Float16, BFloat16, Float32, Float64,
 };
 
+enum class DTypeKind : uint8_t { Bool, Signed, Unsigned, Float };
+
 struct DTypeInfo {
   DType dtype;
   std::string_view name;  // As NumPy spells it.
   int size;               // In bytes.
+  DTypeKind kind;
 };
 
 inline constexpr std::array<DTypeInfo, 13> kDTypes{{
-    {DType::Bool, "bool", 1},
-    {DType::Int8, "int8", 1},       {DType::Int16, "int16", 2},
-    {DType::Int32, "int32", 4},     {DType::Int64, "int64", 8},
-    {DType::UInt8, "uint8", 1},     {DType::UInt16, "uint16", 2},
-    {DType::UInt32, "uint32", 4},   {DType::UInt64, "uint64", 8},
-    {DType::Float16, "float16", 2}, {DType::BFloat16, "bfloat16", 2},
-    {DType::Float32, "float32", 4}, {DType::Float64, "float64", 8},
+    {DType::Bool,     "bool",     1, DTypeKind::Bool},
+    {DType::Int8,     "int8",     1, DTypeKind::Signed},
+    {DType::Int16,    "int16",    2, DTypeKind::Signed},
+    {DType::Int32,    "int32",    4, DTypeKind::Signed},
+    {DType::Int64,    "int64",    8, DTypeKind::Signed},
+    {DType::UInt8,    "uint8",    1, DTypeKind::Unsigned},
+    {DType::UInt16,   "uint16",   2, DTypeKind::Unsigned},
+    {DType::UInt32,   "uint32",   4, DTypeKind::Unsigned},
+    {DType::UInt64,   "uint64",   8, DTypeKind::Unsigned},
+    {DType::Float16,  "float16",  2, DTypeKind::Float},
+    {DType::BFloat16, "bfloat16", 2, DTypeKind::Float},
+    {DType::Float32,  "float32",  4, DTypeKind::Float},
+    {DType::Float64,  "float64",  8, DTypeKind::Float},
 }};
 // clang-format on
 
 constexpr std::string_view name_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)].name; }
 constexpr int size_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)].size; }
+constexpr DTypeKind kind_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)].kind; }
 
-constexpr bool is_signed(DType dtype) { return dtype >= DType::Int8 && dtype <= DType::Int64; }
-constexpr bool is_unsigned(DType dtype) { return dtype >= DType::UInt8 && dtype <= DType::UInt64; }
+constexpr bool is_signed(DType dtype) { return kind_of(dtype) == DTypeKind::Signed; }
+constexpr bool is_unsigned(DType dtype) { return kind_of(dtype) == DTypeKind::Unsigned; }
 constexpr bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(dtype); }
-constexpr bool is_float(DType dtype) { return dtype >= DType::Float16; }
-constexpr bool is_half(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
+constexpr bool is_float(DType dtype) { return kind_of(dtype) == DTypeKind::Float; }
+constexpr bool is_half(DType dtype) { return is_float(dtype) && size_of(dtype) == 2; }
 
 // The type that arithmetic on `dtype` is done in: float32 for the 16-bit floats.
 constexpr DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }

@@ -82,7 +82,7 @@ Array arg_reduce(Op op, const Array& x, Ints axes, bool keep_dims) {
     fail(ErrorKind::Shape, "argmin and argmax take one axis or all, not ", axes);
   }
   return reshape(arg_extremum(op, reshape(x, {x.size()}), 0, false),
-                 Dims(keep_dims ? x.rank() : 0, 1));
+                 Sizes(keep_dims ? x.rank() : 0, 1));
 }
 
 // Parameters: the reduction, then the axes.

@@ -7,109 +7,78 @@
 
 #include "runtime/fail.hpp"
 #include "runtime/memory.hpp"
-#include "runtime/plan/plan.hpp"
+#include "runtime/plan/plan_cache.hpp"
+#include "runtime/run/run.hpp"
 #include "runtime/terms/builder.hpp"
 
 namespace halcast::api {
 namespace {
 
-constexpr size_t kCachedPlans = 8;
+constexpr size_t kCachedPlans = 32;
 constexpr size_t kStackTemporary = 4096;
 
-using Key = SmallVector<int64_t, 64>;
+// What a plan's extras say of the output, and then of each input.
+struct Placement {
+  static constexpr size_t kExtras = 3;
 
-// All that follows from a request's key, and so needs checking only once.
-struct Prepared {
-  Plan plan;
-  Reach out;
-  std::array<Reach, kMaxArity> inputs;
-  std::array<bool, kMaxArity> in_place{};  // Whether the input may start where the output does.
-  bool uses_threads = false;
+  Placement(const CachedPlan& plan, size_t view)
+      : reach{plan.extras[kExtras * view].now(), plan.extras[kExtras * view + 1].now()},
+        in_place(plan.extras[kExtras * view + 2].now() != 0) {}
+
+  Reach reach;
+  bool in_place;  // Whether the input may start where the output does.
 };
 
-struct Slot {
-  Key key;
-  Prepared prepared;
-  int runs = 0;  // A caller's parallel-for may make other calls on this thread in mid-run.
-};
-
-// The plans lie in the thread's own storage, so neither a hit nor a small miss locks or allocates.
-class RecentPlans {
- public:
-  ~RecentPlans() { destroyed = true; }
-
-  Slot* find(const Key& key) {
-    auto* const found = std::ranges::find(slots_, key, &Slot::key);
-    return found == slots_.end() ? nullptr : found;
-  }
-
-  // The oldest slot, or null if that is in use.
-  Slot* evict() {
-    Slot& slot = slots_[next_++ % kCachedPlans];
-    return slot.runs == 0 ? &slot : nullptr;
-  }
-
-  // Exit handlers may make calls after that.
-  static inline thread_local bool destroyed = false;
-
- private:
-  std::array<Slot, kCachedPlans> slots_;
-  size_t next_ = 0;
-};
-
-void append_layout(Key& key, const halcast_view* view, int input) {
-  if (!is_readable(view)) fail_on_view(view, input);
-  key.push_back(view->rank << 16 | static_cast<int>(strides_of(*view).size()) << 8 | view->dtype);
-  for (const int64_t extent : shape_of(*view)) key.push_back(extent);
-  for (const int64_t stride : strides_of(*view)) key.push_back(stride);
+PlanKey key_of(const Request& request) {
+  PlanKey call;
+  call.key.push_back(reinterpret_cast<int64_t>(request.formula));
+  call.key.push_back(std::ssize(request.parameters));
+  call.key.append(request.parameters);
+  const auto add = [&](const halcast_view* view, int input) {
+    if (!is_readable(view)) fail_on_view(view, input);
+    call.add(dtype_of(*view), shape_of(*view), strides_of(*view));
+  };
+  for (int at = 0; at < std::ssize(request.inputs); ++at) add(request.inputs[at], at);
+  add(request.out, -1);
+  return call;
 }
 
-Key key_of(const Request& request) {
-  Key key{reinterpret_cast<int64_t>(request.formula), std::ssize(request.parameters)};
-  for (const int64_t parameter : request.parameters) key.push_back(parameter);
-  for (int at = 0; at < std::ssize(request.inputs); ++at)
-    append_layout(key, request.inputs[at], at);
-  append_layout(key, request.out, -1);
-  return key;
-}
-
-Array fit_to_output(Array result, const Request& request) {
-  const halcast_view& out = *request.out;
-  if (result.dtype != dtype_of(out)) {
-    fail(ErrorKind::Type, "the output is ", dtype_of(out), " but must be ", result.dtype);
+Array fit_to_output(const Array& result, const TracedView& out, bool elementwise) {
+  if (result.dtype != out.dtype) {
+    fail(ErrorKind::Type, "the output is ", out.dtype, " but must be ", result.dtype);
   }
-  Array fitted = request.elementwise ? expand(result, shape_of(out)) : result;
-  if (!std::ranges::equal(fitted.shape, shape_of(out))) {
-    fail(ErrorKind::Shape, "the output has shape ", shape_of(out), " but the result has ",
+  Array fitted = elementwise ? expand(result, out.shape) : result;
+  if (fitted.shape != out.shape) {
+    fail(ErrorKind::Shape, "the output has shape ", out.shape, " but the result has ",
          result.shape);
   }
   return fitted;
 }
 
-Prepared prepare(const Request& request) {
-  Prepared prepared;
-  prepared.out = reach_of(*request.out);
-  Builder builder;
+// Each check here leaves its guards, so a call that the plan serves needs none.
+[[gnu::noinline]] std::unique_ptr<CachedPlan> make(const PlanKey& call, const Request& request) {
+  const PlanOptions options;
+  Tape tape;
+  Builder builder(options.machine);
+  SmallVector<TracedView, kMaxArity> views;
   SmallVector<Array, kMaxArity> inputs;
-  for (const halcast_view* view : request.inputs) {
-    prepared.inputs.at(inputs.size()) = reach_of(*view);
-    inputs.push_back(builder.input(static_cast<int>(inputs.size()), dtype_of(*view),
-                                   Dims(shape_of(*view)), strides_of(*view)));
+  for (const halcast_view* input : request.inputs) {
+    const TracedView& view = views.emplace_back(tape, *input);
+    inputs.push_back(
+        builder.input(static_cast<int>(inputs.size()), view.dtype, view.shape, view.strides));
   }
-  const PlanOutput output{fit_to_output(rounded(request.formula(inputs, request)), request),
-                          Dims(strides_of(*request.out))};
-  if (prepared.out.empty()) return prepared;
-  require_distinct_elements(*request.out);
+  const TracedView out(tape, *request.out);
+  const PlanOutput output{
+      fit_to_output(rounded(request.formula(inputs, request)), out, request.elementwise),
+      out.strides};
+  if (out.end != 0) require_distinct_elements(out);
 
-  prepared.plan = make_plan(builder, {&output, 1}, {.catalogue = &default_catalogue()});
-  const auto& nests = prepared.plan.nests;
-  prepared.uses_threads =
-      std::ranges::any_of(nests, [](const Nest& nest) { return nest.useful_threads > 1; });
-  // Only within one nest is each element sure to be read before it is written, and never after.
-  for (size_t at = 0; at < inputs.size() && request.elementwise && nests.size() == 1; ++at) {
-    prepared.in_place.at(at) = same_layout(*request.inputs[at], *request.out);
+  SmallVector<Size, 4 * Placement::kExtras> extras{out.begin, out.end, 0};
+  for (const TracedView& view : views) {
+    extras.append({{view.begin, view.end, request.elementwise && same_layout(view, out)}});
   }
-  return prepared;
+  return std::make_unique<CachedPlan>(call, std::move(tape), builder, std::span(&output, 1),
+                                      options, extras);
 }
 
 Parallel parallel_of(const halcast_context* context) {
@@ -133,45 +102,44 @@ Array copy(std::span<const Array> inputs, const Request& /*request*/) { return i
   run_planned(context, {copy, {}, {&request.out, 1}, out});
 }
 
-void run_prepared(const halcast_context* context, const Request& request,
-                  const Prepared& prepared) {
-  if (prepared.out.empty()) return;
+void run_plan(const halcast_context* context, const Request& request, const CachedPlan& cached) {
+  const Reach written = Placement(cached, 0).reach;
+  if (written.empty()) return;
   void* const out = request.out->data;
   if (out == nullptr) fail_on_view(request.out, -1);
   std::array<const void*, kMaxArity> inputs{};
   for (size_t at = 0; at < request.inputs.size(); ++at) {
-    if (prepared.inputs[at].empty()) continue;
+    const auto [reach, in_place] = Placement(cached, at + 1);
+    if (reach.empty()) continue;
     inputs[at] = request.inputs[at]->data;
     if (inputs[at] == nullptr) fail_on_view(request.inputs[at], static_cast<int>(at));
-    if (overlap(inputs[at], prepared.inputs[at], out, prepared.out) &&
-        !(inputs[at] == out && prepared.in_place[at])) {
+    // Only within one nest is each element sure to be read before it is written, and never after.
+    if (overlap(inputs[at], reach, out, written) &&
+        !(inputs[at] == out && in_place && cached.plan.nests.size() == 1)) {
       return run_through_temporary(context, request);
     }
   }
-  run(prepared.plan, inputs, {&out, 1}, prepared.uses_threads ? parallel_of(context) : Parallel{});
+  const bool is_long = cached.plan.work() > cost::kShare;
+  run(cached.plan, inputs, {&out, 1}, is_long ? parallel_of(context) : Parallel{});
 }
 
-// Null if the plan cannot be kept.
-Slot* slot_for(Key key, const Request& request) {
-  if (RecentPlans::destroyed) return nullptr;
-  thread_local RecentPlans plans;
-  if (Slot* const found = plans.find(key)) return found;
-  Slot* const slot = plans.evict();
-  if (slot != nullptr) {
-    slot->prepared = prepare(request);
-    slot->key = std::move(key);
-  }
-  return slot;
-}
+// Each thread has its own plans, and so needs no lock.
+struct ThreadPlans : PlanCache {
+  ThreadPlans() : PlanCache(kCachedPlans) {}
+  ~ThreadPlans() { destroyed = true; }
+
+  static inline thread_local bool destroyed = false;  // Exit handlers may make calls after that.
+};
 
 }  // namespace
 
 void run_planned(const halcast_context* context, const Request& request) {
-  Slot* const slot = slot_for(key_of(request), request);
-  if (slot == nullptr) return run_prepared(context, request, prepare(request));
-  ++slot->runs;
-  const std::unique_ptr<Slot, decltype([](Slot* used) { --used->runs; })> in_use(slot);
-  run_prepared(context, request, slot->prepared);
+  const PlanKey call = key_of(request);
+  if (ThreadPlans::destroyed) return run_plan(context, request, *make(call, request));
+  thread_local ThreadPlans plans;
+  PlanLease plan = plans.find(call);
+  if (!plan) plan = plans.insert(make(call, request));
+  run_plan(context, request, *plan);
 }
 
 }  // namespace halcast::api

@@ -10,7 +10,7 @@ namespace halcast::api {
 
 struct Request;
 
-// Makes the result from the inputs. It may depend on the request's parameters and layouts alone.
+// Makes the result from the inputs. It may read the request's parameters, dtypes and ranks.
 using Formula = Array (*)(std::span<const Array> inputs, const Request& request);
 
 struct Request {

@@ -11,12 +11,11 @@ namespace halcast::api {
 namespace {
 
 // Strides along the `rank` axes that the view broadcasts to: 0 where it does not vary.
-Dims steps_of(const halcast_view& view, size_t rank) {
-  const Ints shape = shape_of(view);
-  const Dims strides = view.strides == nullptr ? row_major_strides(shape) : Dims(strides_of(view));
-  Dims steps(rank - shape.size(), 0);
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    steps.push_back(shape[axis] == 1 ? 0 : strides[axis]);
+Sizes steps_of(const TracedView& view, size_t rank) {
+  const Sizes strides = view.strides.empty() ? row_major_strides(view.shape) : view.strides;
+  Sizes steps(rank - view.shape.size(), 0);
+  for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+    steps.push_back(view.shape[axis] == 1 ? 0 : strides[axis]);
   }
   return steps;
 }
@@ -36,39 +35,44 @@ void fail_on_view(const halcast_view* view, int input) {
        is_readable(view) ? "data" : "shape");
 }
 
-Reach reach_of(const halcast_view& view) {
-  if (element_count(shape_of(view)) == 0) return {};
-  const int size = size_of(dtype_of(view));
-  const Dims steps = steps_of(view, view.rank);
-  Reach reach{0, size};
-  for (size_t axis = 0; axis < steps.size(); ++axis) {
-    const int64_t limit = (kMaxElements - (reach.end - reach.begin) / size) /
-                          std::max<int64_t>(view.shape[axis] - 1, 1);
-    if (steps[axis] > limit || steps[axis] < -limit) {
-      fail(ErrorKind::Memory, "shape ", shape_of(view), " with strides ", steps,
+TracedView::TracedView(Tape& tape, const halcast_view& view)
+    : dtype(dtype_of(view)),
+      shape(tape.extents(shape_of(view))),
+      strides(tape.extents(strides_of(view))) {
+  const Size count = element_count(shape);
+  if (count == 0) return;
+  Size last = strides.empty() ? count - 1 : 0;
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    const int64_t limit = (kMaxElements - (last - begin).now()) / (shape[axis].now() - 1);
+    if (strides[axis].now() > limit || strides[axis].now() < -limit) {
+      fail(ErrorKind::Memory, "shape ", shape, " with strides ", strides,
            " spans over 2^56 elements");
     }
-    reach.extend(view.shape[axis], steps[axis] * size);
+    (strides[axis] < 0 ? begin : last) += (shape[axis] - 1) * strides[axis];
   }
-  return reach;
+  require(last - begin <= kMaxElements);
+  begin *= size_of(dtype);
+  end = (last + 1) * size_of(dtype);
 }
 
-bool same_layout(const halcast_view& input, const halcast_view& out) {
-  return size_of(dtype_of(input)) == size_of(dtype_of(out)) && input.rank <= out.rank &&
-         steps_of(input, out.rank) == steps_of(out, out.rank);
+bool same_layout(const TracedView& input, const TracedView& out) {
+  const size_t rank = out.shape.size();
+  return size_of(input.dtype) == size_of(out.dtype) && input.shape.size() <= rank &&
+         std::ranges::equal(steps_of(input, rank), steps_of(out, rank), matches);
 }
 
-void require_distinct_elements(const halcast_view& out) {
-  SmallVector<std::pair<int64_t, int64_t>, 6> axes;
-  for (size_t axis = 0; axis < strides_of(out).size(); ++axis) {
-    if (out.shape[axis] > 1) axes.emplace_back(std::abs(out.strides[axis]), out.shape[axis]);
+void require_distinct_elements(const TracedView& out) {
+  SmallVector<std::pair<Size, Size>, 6> axes;
+  for (size_t axis = 0; axis < out.strides.size(); ++axis) {
+    if (out.shape[axis] > 1) axes.emplace_back(abs(out.strides[axis]), out.shape[axis]);
   }
-  std::ranges::sort(axes);
-  int64_t span = 0;
+  std::ranges::sort(axes, {}, [](const auto& axis) { return axis.first.now(); });
+  Size span = 0;
   for (const auto& [stride, extent] : axes) {
     if (stride <= span) {
-      fail(ErrorKind::Invalid, "the output, of shape ", shape_of(out), " and strides ",
-           strides_of(out), ", may overlap itself: each stride must step over the smaller ones");
+      fail(ErrorKind::Invalid, "the output, of shape ", out.shape, " and strides ", out.strides,
+           ", may overlap itself: each stride must step over the smaller ones");
     }
     span += stride * (extent - 1);
   }

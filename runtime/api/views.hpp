@@ -7,6 +7,7 @@
 
 #include "halcast/halcast.h"
 #include "runtime/shape.hpp"
+#include "runtime/sizes/tape.hpp"
 
 namespace halcast::api {
 
@@ -42,19 +43,28 @@ struct Reach {
   }
 };
 
-// Refuses an invalid shape, and strides that reach beyond any memory.
-Reach reach_of(const halcast_view& view);
-
 inline bool overlap(const void* a, Reach of_a, const void* b, Reach of_b) {
   const auto x = reinterpret_cast<uint64_t>(a);
   const auto y = reinterpret_cast<uint64_t>(b);
   return x + of_a.begin < y + of_b.end && y + of_b.begin < x + of_a.end;
 }
 
+// A view's dtype, and its extents and strides as the next numbers of a Tape.
+struct TracedView {
+  // Refuses an invalid shape, and strides that reach beyond any memory.
+  TracedView(Tape& tape, const halcast_view& view);
+
+  DType dtype;
+  Sizes shape;
+  Sizes strides;
+  Size begin = 0;  // As in Reach.
+  Size end = 0;
+};
+
 // Whether each element of `out`, and the one of `input` that broadcasts to it, lie at one offset.
-bool same_layout(const halcast_view& input, const halcast_view& out);
+bool same_layout(const TracedView& input, const TracedView& out);
 
 // Requires that each stride steps over all the smaller ones, as in any slice or transpose.
-void require_distinct_elements(const halcast_view& out);
+void require_distinct_elements(const TracedView& out);
 
 }  // namespace halcast::api

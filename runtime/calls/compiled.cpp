@@ -42,10 +42,11 @@ class Translator {
   // An input is packed before the call if its step is long, or if it is read again and again.
   uint16_t add_port(NodeId id) {
     const Place& place = inputs.emplace_back(*places_[id]);
-    const int64_t step = writer_.flat_stride(place, columns).value_or(-place.size) / place.size;
-    const bool shuffled = step > kDense && step <= kMaxStep && node(id).access.axes() == mask_;
-    program.inputs.push_back(
-        {term(id).dtype, step == kUniform || shuffled ? static_cast<Step>(step) : kDense});
+    const Size step = writer_.flat_stride(place, columns).value_or(-place.size) / place.size;
+    const bool shuffled = node(id).access.axes() == mask_ && step > kDense && step <= kMaxStep;
+    program.inputs.push_back({term(id).dtype, step == kUniform || shuffled
+                                                  ? static_cast<ColumnStep>(step.pinned())
+                                                  : kDense});
     return static_cast<uint16_t>(inputs.size() - 1);
   }
 
@@ -77,7 +78,7 @@ class Translator {
       for (size_t at = 0; at < args.size(); ++at) instruction.args[at] = value_of(args[at]);
       const uint16_t place = add(id, instruction);
       if (can_fault(key.op, key.dtype)) faults.push_back({place, made.label, key.op});
-      work += work_of(key.op, key.dtype);
+      work += cost::of_op(key.op, key.dtype);
     }
   }
 

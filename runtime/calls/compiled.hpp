@@ -4,8 +4,8 @@
 #include <span>
 
 #include "runtime/calls/bundles.hpp"
+#include "runtime/calls/kernel_compiler.hpp"
 #include "runtime/calls/primitives.hpp"
-#include "runtime/plan/plan.hpp"
 
 namespace halcast {
 

@@ -106,7 +106,7 @@ bool CompoundWriter::write(NodeId id, std::span<Wish> places) {
   int32_t work = 0;
   for (const Compound::Token token : kCompounds[role.compound].tokens()) {
     if (!is_leaf(token)) {
-      work += work_of(token.op, DType::Float32);
+      work += cost::of_op(token.op, DType::Float32);
       continue;
     }
     const NodeId leaf = leaves[operands.size()];

@@ -12,9 +12,8 @@ namespace halcast {
 namespace {
 
 constexpr int64_t kStreamedRowBytes = 4 * kLineBytes;
-constexpr int64_t kShortRunBytes = 8 * kVectorBytes;
+constexpr int64_t kShortRunVectors = 8;
 constexpr int64_t kManyElements = 256;  // Enough to pay for one more call.
-constexpr int32_t kShuffleWork = 3;
 constexpr int64_t kLibraryRowBytes = 5 * 1024;
 
 // The C library knows where a CPU's string moves beat vectors, as they need not read the target.
@@ -28,11 +27,15 @@ int copy_long_rows(const Operand* operands, int64_t rows, int64_t bytes, Fault* 
 
 }  // namespace
 
+bool TileWriter::is_short(Size bytes) const {
+  return !roughly_above(bytes, kShortRunVectors * machine_.vector - 1);
+}
+
 bool TileWriter::can_stream(const Place& to, Axes axes) const {
   const DimList dims = merged({&to, 1}, axes);
   return stream_kernel(catalogue_.isa) != nullptr && !dims.empty() &&
          dims.back().strides[0] == to.size &&
-         dims.back().extent.unit * to.size >= kStreamedRowBytes;
+         dims.back().extent.unit.now() * to.size >= kStreamedRowBytes;
 }
 
 void TileWriter::stream(const Place& from, const Place& to, Axes axes) {
@@ -49,12 +52,13 @@ void TileWriter::stream(const Place& from, const Place& to, Axes axes) {
 bool TileWriter::copy_in_groups(const Place& from, const Place& to, Axes axes, size_t at) {
   const AxisId axis = axes[at];
   const Axes row = axes.subspan(at + 1);
-  const int64_t repeats = extent(axis);
-  const int64_t group = std::min(kLongRowBytes / (volume(row) * from.size), repeats / kFewRows);
-  if (group < kFewRows || axes_[axis].ragged() || flat_stride(to, axes.subspan(at)) != to.size) {
+  const Size repeats = extent(axis);
+  const int64_t group =
+      std::min(machine_.long_row() / (about(volume(row)) * from.size), repeats.now() / kFewRows);
+  if (group < kFewRows || axes_[axis].ragged || flat_stride(to, axes.subspan(at)) != to.size) {
     return false;
   }
-  const auto along = [&](int64_t count) {
+  const auto along = [&](Size count) {
     AxisList changed(axes);
     changed[at] = add_axis(count);
     return changed;
@@ -65,7 +69,7 @@ bool TileWriter::copy_in_groups(const Place& from, const Place& to, Axes axes, s
   const Place target = to.with_axis(member, axis);
   members.insert(members.begin() + at, add_axis(repeats / group));
   copy_once(seed, target.with_axis(members[at], axis, group), members);
-  if (const int64_t rest = repeats % group; rest > 0) {
+  if (const Size rest = repeats % group; rest > 0) {
     const AxisList last = along(rest);
     copy_once(seed.with_axis(last[at], member),
               to.moved(axis, repeats - rest).with_axis(last[at], axis), last);
@@ -76,15 +80,17 @@ bool TileWriter::copy_in_groups(const Place& from, const Place& to, Axes axes, s
 // What takes shuffles or short moves to arrange is arranged once, and repeated in long rows.
 void TileWriter::copy(const Place& from, const Place& to, Axes axes) {
   for (size_t at = 0; at + 1 < axes.size(); ++at) {
-    if (from.bytes.stride(axes[at]) != 0 || extent(axes[at]) == 1) continue;
+    if (from.bytes.stride(axes[at]) != 0 || is_unit(axes[at])) continue;
     const Axes row = axes.subspan(at + 1);
-    const std::optional<int64_t> step = flat_stride(from, row);
-    if (step == 0 || flat_stride(to, row) != to.size || volume(axes) < kManyElements) continue;
+    const std::optional<Size> step = flat_stride(from, row);
+    if (step == 0 || flat_stride(to, row) != to.size ||
+        !roughly_above(volume(axes), kManyElements - 1))
+      continue;
     if (step == from.size) {
       if (copy_in_groups(from, to, axes, at)) return;
     } else if (const DimList dims = merged({&from, 1}, row);
-               dims.back().extent.unit * from.size < kShortRunBytes ||
-               std::abs(dims.back().strides[0]) > from.size) {
+               is_short(dims.back().extent.unit * from.size) ||
+               abs(dims.back().strides[0]) > from.size) {
       return copy(dense(from, axes, row), to, axes);
     }
   }
@@ -99,45 +105,49 @@ void TileWriter::copy_once(const Place& from, const Place& to, Axes axes) {
   const auto target = [&](size_t back) { return dims[dims.size() - back].strides[1]; };
   const auto emit = [&](KernelKind kind, int64_t variant = 0) {
     append({copy_key(kind, size, static_cast<int>(variant)),
-            kind == KernelKind::CopyRows ? 1 : kShuffleWork},
+            kind == KernelKind::CopyRows ? 1 : cost::kShuffle},
            places, std::move(dims));
   };
   if (dims.empty()) return emit(KernelKind::CopyAny);
 
   if (source(1) == size && target(1) == size) {
     const Extent row = dims.back().extent;
-    const int64_t bytes = row.unit * size;
+    const Size bytes = row.unit * size;
     // A kernel's strides are whole elements.
     const bool is_element =
-        (bytes == 2 || bytes == 4 || bytes == 8) &&
-        std::ranges::all_of(std::span(dims).first(dims.size() - 1), [&](const auto& dim) {
-          return dim.strides[0] % bytes == 0 && dim.strides[1] % bytes == 0;
-        });
-    if (dims.size() == 1 || row.loop >= 0 || !is_element) {
+        dims.size() > 1 && row.loop < 0 &&
+        (matches(bytes, 2) || matches(bytes, 4) || matches(bytes, 8)) &&
+        std::ranges::all_of(
+            std::span(dims).first(dims.size() - 1),
+            [&](const auto& dim) {
+              return matches(dim.strides[0] % bytes, 0) && matches(dim.strides[1] % bytes, 0);
+            });
+    if (!is_element) {
       dims.back() = {{bytes, row.loop}, {1, 1}};
-      if (bytes < kShortRunBytes) lengthen_rows(dims);
+      if (dims.size() > 2 && is_short(bytes)) lengthen_rows(dims);
       const bool in_l1 =
           from.base.kind == Base::Kind::Scratch || to.base.kind == Base::Kind::Scratch;
-      if (bytes < kLibraryRowBytes || in_l1) return emit(KernelKind::CopyRows);
+      if (in_l1 || bytes.now() < kLibraryRowBytes) return emit(KernelKind::CopyRows);
       return append({.key = copy_key(KernelKind::CopyRows, 1), .kernel = copy_long_rows}, places,
                     std::move(dims));
     }
-    size = static_cast<int>(bytes);  // A row this short is one wider element.
+    size = static_cast<int>(bytes.pinned());  // A row this short is one wider element.
     dims.pop_back();
   }
   const Extent row = dims.back().extent;
   const bool has_rows = dims.size() > 1;
   if (target(1) == size) {
-    if (has_rows && row.loop < 0 && row.unit <= kMaxInterleaved && source(2) == size &&
-        target(2) == row.unit * size &&
-        catalogue_.look_up(copy_key(KernelKind::Interleave, size, static_cast<int>(row.unit))) !=
-            nullptr) {
-      return emit(KernelKind::Interleave, row.unit);
+    if (has_rows && row.loop < 0 && source(2) == size && matches(target(2), row.unit * size) &&
+        !roughly_above(row.unit, kMaxInterleaved) &&
+        catalogue_.look_up(
+            copy_key(KernelKind::Interleave, size, static_cast<int>(row.unit.now()))) != nullptr) {
+      return emit(KernelKind::Interleave, row.unit.pinned());
     }
     if (source(1) == 0) return emit(KernelKind::Fill);
-    const int64_t step = source(1) % size == 0 ? source(1) / size : 0;
-    if (row.unit > kMaxStep && (step == kReversed || (step > 1 && step <= kMaxStep))) {
-      return emit(KernelKind::Deinterleave, step);
+    const Size step = matches(source(1) % size, 0) ? source(1) / size : 0;
+    if ((step == kReversed || (step > 1 && step <= kMaxStep)) &&
+        roughly_above(row.unit, kMaxStep)) {
+      return emit(KernelKind::Deinterleave, step.pinned());
     }
     for (size_t back = 2; back <= dims.size(); ++back) {
       if (source(back) != size) continue;
@@ -145,7 +155,7 @@ void TileWriter::copy_once(const Place& from, const Place& to, Axes axes) {
       return emit(KernelKind::Transpose);
     }
   }
-  if (has_rows && row.unit <= kMaxStep) std::swap(dims.back(), dims[dims.size() - 2]);
+  if (has_rows && !roughly_above(row.unit, kMaxStep)) std::swap(dims.back(), dims[dims.size() - 2]);
   emit(KernelKind::CopyAny);
 }
 

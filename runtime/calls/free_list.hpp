@@ -5,16 +5,17 @@
 
 #include "halcast/small_vector.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/sizes/size.hpp"
 
 namespace halcast {
 
 class FreeList {
  public:
   // The offset of a released buffer of the same size, or else of a new one.
-  int64_t take(int64_t bytes) {
+  Size take(Size bytes) {
     for (size_t at = free_.size(); at-- > 0;) {
-      if (free_[at].bytes != bytes) continue;
-      const int64_t offset = free_[at].offset;
+      if (!matches(free_[at].bytes, bytes)) continue;
+      const Size offset = free_[at].offset;
       free_.erase(free_.begin() + at);
       return offset;
     }
@@ -22,24 +23,24 @@ class FreeList {
   }
 
   // The spare line keeps buffers of equal size from aliasing in the cache.
-  int64_t take_new(int64_t bytes) {
+  Size take_new(Size bytes) {
     constexpr auto kLine = static_cast<int64_t>(kAlignment);
-    const int64_t offset = size_;
-    size_ += (bytes + kLine - 1) / kLine * kLine + kLine;
+    const Size offset = size_;
+    size_ += ceil_divide(bytes, kLine) * kLine + kLine;
     return offset;
   }
 
-  void release(int64_t offset, int64_t bytes) { free_.push_back({offset, bytes}); }
-  int64_t size() const { return size_; }
+  void release(Size offset, Size bytes) { free_.push_back({offset, bytes}); }
+  Size size() const { return size_; }
 
  private:
   struct Block {
-    int64_t offset;
-    int64_t bytes;
+    Size offset;
+    Size bytes;
   };
 
   SmallVector<Block, 8> free_;
-  int64_t size_ = 0;
+  Size size_ = 0;
 };
 
 }  // namespace halcast

@@ -6,20 +6,13 @@
 #include "runtime/calls/tile_writer.hpp"
 
 namespace halcast {
-namespace {
-
-// In bytes through a cheap op: a few microseconds, well above the cost of handing work over.
-constexpr int64_t kWorkPerThread = 400'000;
-
-}  // namespace
 
 void TileWriter::finish() {
   bind_loops(order_loops());
   lay_out_scratch();
-  int64_t shared_work = 0;  // A call that no loop changes is made by every thread.
-  for (const CallInfo& info : infos_) shared_work += info.depends != 0 ? info.work : 0;
-  const int64_t tiles_per_thread = kWorkPerThread / std::max<int64_t>(shared_work, 1) + 1;
-  nest_.useful_threads = std::max<int64_t>(nest_.tiles / tiles_per_thread, 1);
+  for (const CallInfo& info : infos_) {
+    if (info.depends != 0 || looped_ == 0) nest_.tile_work += info.work;
+  }
 }
 
 // In the order of the axes, except that a loop which more calls ignore goes further in.
@@ -34,9 +27,9 @@ AxisList TileWriter::order_loops() {
     loops.insert(std::ranges::upper_bound(loops, ignoring(axis), {}, ignoring), axis);
   }
   for (const AxisId axis : loops) {
-    const auto [extent, block] = axes_[axis];
-    const int64_t trips = (extent + block - 1) / block;
-    nest_.loops.push_back({trips, block, extent - (trips - 1) * block});
+    const auto [extent, block, ragged] = axes_[axis];
+    const Size trips = ceil_divide(extent, block);
+    nest_.loops.push_back({trips, block.pinned(), extent - (trips - 1) * block});
     nest_.tiles *= trips;
   }
   return loops;
@@ -63,17 +56,18 @@ void TileWriter::bind_loops(const AxisList& loops) {
     }
     const int32_t end = call.first_operand + call.operand_count;
     for (int32_t output = call.first_output; output < end; ++output) {
-      const auto [kind, index] = nest_.bases[output];
+      const auto [kind, index] = nest_.operands[output].base;
       if (kind == Base::Kind::Scratch && call.level < count - 1) buffers_[index].kept = true;
     }
   }
   for (size_t at = 0; count > 0 && at < accesses_.size(); ++at) {
-    if (nest_.bases[at].kind == Base::Kind::Scratch) continue;
-    Cursor cursor{static_cast<int32_t>(at), {}, Dims(count)};
+    if (nest_.operands[at].base.kind == Base::Kind::Scratch) continue;
+    Cursor cursor{static_cast<int32_t>(at), {}, Sizes(count)};
     for (const AxisId axis : loops) {
       cursor.advances.push_back(accesses_[at].stride(axis) * axes_[axis].block);
     }
-    for (int64_t loop = count, inside = 0; loop-- > 0;) {
+    Size inside = 0;
+    for (int32_t loop = count; loop-- > 0;) {
       cursor.jumps[loop] = cursor.advances[loop] - inside;
       inside += cursor.advances[loop] * (nest_.loops[loop].trips - 1);
     }
@@ -89,13 +83,13 @@ std::optional<int32_t> TileWriter::overwritable_input(int32_t call) const {
   const int32_t first = nest_.calls[call].first_operand;
   const int32_t output = nest_.calls[call].first_output;
   for (int32_t input = first; input < output; ++input) {
-    const Base base = nest_.bases[input];
+    const Base base = nest_.operands[input].base;
     if (base.kind != Base::Kind::Scratch) continue;
     const Buffer& buffer = buffers_[base.index];
     bool fits = buffer.last_call == call && !buffer.kept &&
-                buffer.bytes == buffers_[nest_.bases[output].index].bytes;
+                matches(buffer.bytes, buffers_[nest_.operands[output].base.index].bytes);
     for (int32_t other = first; other < output; ++other) {
-      fits = fits && (nest_.bases[other] != base || accesses_[other] == accesses_[output]);
+      fits = fits && (nest_.operands[other].base != base || accesses_[other] == accesses_[output]);
     }
     if (fits) return base.index;
   }
@@ -108,8 +102,8 @@ void TileWriter::lay_out_scratch() {
     const KernelCall& call = nest_.calls[index];
     const int32_t end = call.first_operand + call.operand_count;
     for (int32_t at = call.first_output; at < end; ++at) {
-      const Base base = nest_.bases[at];
-      if (base.kind != Base::Kind::Scratch || buffers_[base.index].offset >= 0) continue;
+      const Base base = nest_.operands[at].base;
+      if (base.kind != Base::Kind::Scratch || buffers_[base.index].offset) continue;
       Buffer& output = buffers_[base.index];
       if (output.kept) {
         output.offset = memory.take_new(output.bytes);
@@ -121,11 +115,11 @@ void TileWriter::lay_out_scratch() {
       }
     }
     for (int32_t at = call.first_operand; at < end; ++at) {
-      if (nest_.bases[at].kind != Base::Kind::Scratch) continue;
-      Buffer& buffer = buffers_[nest_.bases[at].index];
-      nest_.operands[at].address += buffer.offset;
+      if (nest_.operands[at].base.kind != Base::Kind::Scratch) continue;
+      Buffer& buffer = buffers_[nest_.operands[at].base.index];
+      nest_.operands[at].offset += *buffer.offset;
       if (buffer.last_call == index && !buffer.kept) {
-        memory.release(buffer.offset, buffer.bytes);
+        memory.release(*buffer.offset, buffer.bytes);
         buffer.last_call = -1;
       }
     }

@@ -1,5 +1,6 @@
 // Spreads a later tile's memory traffic over this tile's calls. Without it, memory would idle
 // while calls work in L1, and a nest would take the sum of its two costs instead of the larger.
+// A wrong prefetch is harmless, so nothing here leaves a guard.
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -11,17 +12,14 @@
 namespace halcast {
 namespace {
 
-constexpr int64_t kBytesAhead = 8 * 1024;
 constexpr int64_t kLongLoop = 8;
-constexpr int64_t kCachedBytes = 1 << 20;  // A smaller operand stays in cache.
 constexpr size_t kMaxLinesPerOperand = 1024;
-constexpr int64_t kMaxTableBytes = 16 * 1024;
 
 // How far an operand moves over the whole nest.
 int64_t reach_of(const Cursor& cursor, const Nest& nest) {
   int64_t bytes = 0;
   for (size_t loop = 0; loop < nest.loops.size(); ++loop) {
-    bytes += std::abs(cursor.advances[loop]) * (nest.loops[loop].trips - 1);
+    bytes += std::abs(cursor.advances[loop].now()) * (nest.loops[loop].trips.now() - 1);
   }
   return bytes;
 }
@@ -37,20 +35,21 @@ std::vector<int64_t> lines_up_to(int64_t bytes) {
 // The offsets of the cache lines that a tile meets under `bytes`; none if there are too many.
 std::vector<int64_t> TileWriter::lines_of(const Access& bytes) const {
   AxisList axes = axes_of(bytes);
-  std::ranges::sort(axes, {}, [&](AxisId axis) { return std::abs(bytes.stride(axis)); });
+  std::ranges::sort(axes, {}, [&](AxisId axis) { return std::abs(bytes.stride(axis).now()); });
   std::vector<int64_t> lines{0};
   int64_t run = 1;
   int64_t start = 0;
   for (const AxisId axis : axes) {
-    const int64_t stride = bytes.stride(axis);
+    const int64_t stride = bytes.stride(axis).now();
+    const int64_t extent = this->extent(axis).now();
     if (lines.size() == 1 && std::abs(stride) <= run + kLineBytes) {
-      run += std::abs(stride) * (extent(axis) - 1);
-      start += std::min<int64_t>(stride * (extent(axis) - 1), 0);
+      run += std::abs(stride) * (extent - 1);
+      start += std::min<int64_t>(stride * (extent - 1), 0);
       continue;
     }
     const size_t count = lines.size();
-    if (count * extent(axis) > kMaxLinesPerOperand) return {};
-    for (int64_t step = 1; step < extent(axis); ++step) {
+    if (count * extent > kMaxLinesPerOperand) return {};
+    for (int64_t step = 1; step < extent; ++step) {
       for (size_t at = 0; at < count; ++at) lines.push_back(lines[at] + step * stride);
     }
   }
@@ -65,8 +64,9 @@ std::vector<int64_t> TileWriter::lines_of(const Access& bytes) const {
 void TileWriter::plan_prefetches(int64_t tile_bytes) {
   // Past the end of a short loop lies the wrong tile, so the loop around it leads instead.
   size_t loop = nest_.loops.size() - 1;
-  int64_t trips_ahead = (kBytesAhead + tile_bytes - 1) / tile_bytes;
-  if (const int64_t trips = nest_.loops[loop].trips; loop > 0 && trips < kLongLoop * trips_ahead) {
+  int64_t trips_ahead = (machine_.tile() + tile_bytes - 1) / tile_bytes;
+  if (const int64_t trips = nest_.loops[loop].trips.now();
+      loop > 0 && trips < kLongLoop * trips_ahead) {
     --loop;
     trips_ahead = (trips_ahead + trips - 1) / trips;
   }
@@ -80,29 +80,31 @@ void TileWriter::plan_prefetches(int64_t tile_bytes) {
     table[call.first_operand] = infos_[at].kind == KernelKind::Gather;
   }
   for (const Cursor& cursor : nest_.cursors) {
-    if (cursor.advances[loop] == 0 || streamed[cursor.operand]) continue;
-    if (reach_of(cursor, nest_) < kCachedBytes) continue;
+    const int64_t stretch = cursor.advances[loop].now();
+    if (stretch == 0 || streamed[cursor.operand] || reach_of(cursor, nest_) < machine_.l2) continue;
     const Cursor& leader = *std::ranges::find_if(nest_.cursors, [&](const Cursor& other) {
-      return nest_.bases[other.operand] == nest_.bases[cursor.operand] &&
-             other.advances == cursor.advances;
+      return nest_.operands[other.operand].base == nest_.operands[cursor.operand].base &&
+             now(other.advances) == now(cursor.advances);
     });
-    const int64_t lead = accesses_[cursor.operand].offset - accesses_[leader.operand].offset;
+    const int64_t lead =
+        accesses_[cursor.operand].offset.now() - accesses_[leader.operand].offset.now();
     // A gather may pick any element of the stretch that its table moves by.
-    const int64_t stretch = cursor.advances[loop];
-    const bool all = table[cursor.operand] && stretch > 0 && stretch <= kMaxTableBytes;
+    const bool all = table[cursor.operand] && stretch > 0 && stretch <= 2 * machine_.tile();
     for (const int64_t line : all ? lines_up_to(stretch) : lines_of(accesses_[cursor.operand])) {
-      lines.emplace_back(leader.operand, (lead + line) / kLineBytes * kLineBytes +
-                                             cursor.advances[loop] * trips_ahead);
+      lines.emplace_back(leader.operand,
+                         (lead + line) / kLineBytes * kLineBytes + stretch * trips_ahead);
     }
   }
   std::ranges::sort(lines);
   lines.erase(std::ranges::unique(lines).begin(), lines.end());
   for (const auto& [operand, offset] : lines) nest_.prefetches.push_back({offset, operand});
 
+  int64_t work = 0;
+  for (const CallInfo& info : infos_) work += info.work.now();
   int64_t done = 0;
   for (size_t at = 0; at < nest_.calls.size(); ++at) {
-    done += infos_[at].work;
-    nest_.calls[at].prefetch_end = static_cast<int32_t>(std::ssize(lines) * done / work_);
+    done += infos_[at].work.now();
+    nest_.calls[at].prefetch_end = static_cast<int32_t>(std::ssize(lines) * done / work);
   }
 }
 

@@ -8,8 +8,6 @@
 namespace halcast {
 namespace {
 
-constexpr int32_t kGatherWork = 8;
-
 Axes last_of(Axes axes) { return axes.last(std::min<size_t>(axes.size(), 1)); }
 
 AxisList joined(std::initializer_list<Axes> parts) {
@@ -41,7 +39,7 @@ Place map_along(TileWriter& writer, const Term& term, std::span<const Place> arg
   places.push_back(output_place(writer, wish, axes, columns, size));
   const FaultSite site{info_of(term.op).arity, term.label, term.op};
   writer.call(
-      {map_key(term.op, term.op_dtype, term.dtype, uniform), work_of(term.op, term.op_dtype),
+      {map_key(term.op, term.op_dtype, term.dtype, uniform), cost::of_op(term.op, term.op_dtype),
        std::span(&site, can_fault(term.op, term.op_dtype) ? 1 : 0)},
       places, axes);
   return places.back();
@@ -54,7 +52,7 @@ void deliver(TileWriter& writer, const Place& from, const Place& to, Axes axes) 
 // The accumulators of a reduction whose vectors run across its other axes.
 struct Lanes {
   // They lie among `axes` after the first `outside`.
-  Lanes(TileWriter& writer, const Term& term, Axes axes, size_t outside, int64_t count, int size)
+  Lanes(TileWriter& writer, const Term& term, Axes axes, size_t outside, Size count, int size)
       : writer(writer),
         term(term),
         axes(axes),
@@ -67,7 +65,7 @@ struct Lanes {
   }
 
   // Sets the first `count` to a op b; `rounds` times, with b kReduceLanes further each time.
-  void combine(int64_t count, const Place& a, const Place& b, int64_t rounds = 1) const {
+  void combine(Size count, const Place& a, const Place& b, Size rounds = 1) const {
     const AxisId round = writer.add_axis(rounds);
     const AxisId lane = writer.add_axis(count);
     const AxisList all = joined({{&round, 1}, around(lane)});
@@ -77,7 +75,7 @@ struct Lanes {
     deliver(writer, map_along(writer, term, args, all, to, rounds > 1 ? 1 : 0), to, all);
   }
 
-  void copy(int64_t first, int64_t count, const Place& from) const {
+  void copy(Size first, Size count, const Place& from) const {
     const AxisId lane = writer.add_axis(count);
     writer.copy(from.moved(axis, first).with_axis(lane, axis),
                 place.moved(axis, first).with_axis(lane, axis), around(lane));
@@ -93,14 +91,16 @@ struct Lanes {
 
 // Reduces at most kReduceLanes elements by halves.
 Place fold_halves(TileWriter& writer, const Term& term, Place x, Axes axes, AxisId along) {
-  int64_t live = writer.extent(along);
+  Size live = writer.extent(along);
   const AxisList all = joined({{&along, 1}, axes});
   const Axes columns = writer.columns_of(axes, x.size);
   if (writer.flat_stride(x, columns) != x.size) x = writer.dense(x, all, all);
-  const Lanes lanes(writer, term, axes, 0, std::bit_floor<uint64_t>(live - 1), x.size);
+  auto half = static_cast<int64_t>(std::bit_floor<uint64_t>(live.now() - 1));
+  require(live > half && live <= 2 * half);
+  const Lanes lanes(writer, term, axes, 0, half, x.size);
   x = x.with_axis(lanes.axis, along);
-  for (int64_t half = writer.extent(lanes.axis); half > 0; live = half, half /= 2) {
-    const int64_t pairs = live - half;
+  for (; half > 0; live = half, half /= 2) {
+    const Size pairs = live - half;
     lanes.combine(pairs, x, x.moved(lanes.axis, half));
     if (pairs < half) lanes.copy(pairs, half - pairs, x);
     x = lanes.place;
@@ -111,17 +111,18 @@ Place fold_halves(TileWriter& writer, const Term& term, Place x, Axes axes, Axis
 // Reduces one block in the order of kReduceLanes with vectors that run across `axes`, for an
 // operand whose reduced axis is short or not contiguous.
 Place fold(TileWriter& writer, const Term& term, Place x, Axes axes, AxisId along) {
-  const int64_t length = writer.extent(along);
+  const Size length = writer.extent(along);
   if (length <= kReduceLanes) return fold_halves(writer, term, x, axes, along);
   // Lanes go where they lie in the operand if that joins them to short rows: [N,3] adds 48 at once.
-  const auto inside = std::ranges::find_if(
-      axes, [&](AxisId axis) { return std::abs(x.bytes.stride(axis)) < x.bytes.stride(along); });
+  const auto inside = std::ranges::find_if(axes, [&](AxisId axis) {
+    return std::abs(x.bytes.stride(axis).now()) < x.bytes.stride(along).now();
+  });
   const Lanes lanes(writer, term, axes, inside == axes.end() ? 0 : inside - axes.begin(),
                     kReduceLanes, x.size);
   x = x.with_axis(lanes.axis, along);
-  const auto group = [&](int64_t at) { return x.moved(lanes.axis, at * kReduceLanes); };
-  const int64_t groups = length / kReduceLanes;
-  const int64_t rest = length % kReduceLanes;
+  const auto group = [&](Size at) { return x.moved(lanes.axis, at * kReduceLanes); };
+  const Size groups = length / kReduceLanes;
+  const Size rest = length % kReduceLanes;
   lanes.combine(groups > 1 ? kReduceLanes : rest, x, group(1));
   if (groups == 1) lanes.copy(rest, kReduceLanes - rest, x);
   if (groups > 2) lanes.combine(kReduceLanes, lanes.place, group(2), groups - 2);
@@ -131,11 +132,12 @@ Place fold(TileWriter& writer, const Term& term, Place x, Axes axes, AxisId alon
 
 Place reduce_block(TileWriter& writer, const Term& term, const Place& x, Axes axes, AxisId along,
                    const Wish& wish) {
-  const int64_t length = writer.extent(along);
+  const Size length = writer.extent(along);
   if (length == 1) return x;
   const bool contiguous = x.bytes.stride(along) == x.size;
-  const int64_t across = writer.volume(axes);
-  if (across > 1 && (!contiguous || (length <= kMaxStep && across > kReduceLanes))) {
+  const Size across = writer.volume(axes);
+  if (!matches(across, 1) &&
+      (!contiguous || (roughly_above(across, kReduceLanes) && length <= kMaxStep))) {
     return fold(writer, term, x, axes, along);
   }
   const AxisList all = joined({axes, {&along, 1}});
@@ -147,11 +149,11 @@ Place reduce_block(TileWriter& writer, const Term& term, const Place& x, Axes ax
 
 Place reduce_along(TileWriter& writer, const Term& term, const Place& x, Axes axes, AxisId along,
                    const Wish& wish) {
-  const int64_t length = writer.extent(along);
+  const Size length = writer.extent(along);
   if (length <= kReduceBlock) return reduce_block(writer, term, x, axes, along, wish);
-  const AxisId partial = writer.add_axis((length + kReduceBlock - 1) / kReduceBlock);
+  const AxisId partial = writer.add_axis(ceil_divide(length, kReduceBlock));
   const Place partials = writer.scratch(joined({axes, {&partial, 1}}), x.size);
-  const auto reduce_blocks = [&](int64_t first, int64_t count, int64_t block_length) {
+  const auto reduce_blocks = [&](Size first, Size count, Size block_length) {
     const AxisId block = writer.add_axis(count);
     const AxisId within = writer.add_axis(block_length);
     const AxisList all = joined({axes, {&block, 1}});
@@ -183,7 +185,7 @@ bool reduces_rows(const TileWriter& writer, const Builder& builder, const Region
                   const RegionNode& reduce) {
   const RegionNode& operand = region.nodes[reduce.args[0]];
   const std::optional<AxisId> along = row_axis(writer, builder, operand);
-  const int64_t length = builder.term(reduce.term).length;
+  const Size length = builder.term(reduce.term).length;
   return along && length > kMaxStep && length <= kReduceBlock &&
          reduce.positions[0].axes() == bit_of(*along) &&
          operand.access.axes() == (reduce.access.axes() | bit_of(*along));
@@ -203,13 +205,13 @@ Place write_map(TileWriter& writer, const Term& term, std::span<const Place> arg
 Place write_gather(TileWriter& writer, const Place& table, const Place& offsets, Axes axes,
                    const Wish& wish) {
   const Axes columns = last_of(axes);
-  const std::optional<int64_t> step = writer.flat_stride(table, columns);
+  const std::optional<Size> step = writer.flat_stride(table, columns);
   GatherForm form = step == 0 ? GatherForm::Elements : GatherForm::Any;
   if (step == table.size && writer.flat_stride(offsets, columns) == 0) form = GatherForm::Rows;
   const bool rows = form == GatherForm::Rows;
   const auto along = std::ranges::find_if(axes, [&](AxisId axis) {
     return table.bytes.stride(axis) == table.size && offsets.bytes.stride(axis) == 0 &&
-           writer.extent(axis) > kMaxStep;
+           roughly_above(writer.extent(axis), kMaxStep);
   });
   if (!rows && along != axes.end()) {
     // Whole rows, and then a transposition, beat single elements.
@@ -218,7 +220,8 @@ Place write_gather(TileWriter& writer, const Place& table, const Place& offsets,
   }
   const Place ready = rows ? offsets : writer.dense(offsets, axes, columns);
   Place result = output_place(writer, wish, axes, columns, table.size);
-  writer.call({gather_key(table.size, form), rows ? 2 : kGatherWork}, {table, ready, result}, axes);
+  writer.call({gather_key(table.size, form), rows ? cost::kGatherOfRows : cost::kGatherOfElements},
+              {table, ready, result}, axes);
   return result;
 }
 

@@ -9,28 +9,25 @@ namespace {
 
 constexpr size_t kMaxPackings = 4;  // Each may stay in L1 for the whole tile.
 
-// In bytes. Arithmetic on 16-bit floats is done in float32.
-int element_work(const KernelKey& key) {
-  return std::max(size_of(widened(key.dtype)), size_of(key.result));
-}
-
 }  // namespace
 
-TileWriter::TileWriter(const Space& space, const Dims& tile, const Catalogue& catalogue, Nest& nest)
-    : space_(space), catalogue_(catalogue), nest_(nest) {
+TileWriter::TileWriter(const Space& space, const Sizes& tile, const Catalogue& catalogue,
+                       const Machine& machine, Nest& nest)
+    : space_(space), catalogue_(catalogue), machine_(machine), nest_(nest) {
   for (AxisId axis = 0; axis < space.axis_count(); ++axis) {
-    axes_.push_back({space.extent(axis), tile[axis]});
+    axes_.push_back({space.extent(axis), tile[axis], !matches(space.extent(axis) % tile[axis], 0)});
     if (tile[axis] < space.extent(axis)) looped_ |= bit_of(axis);
   }
 }
 
-AxisId TileWriter::add_axis(int64_t extent) {
+AxisId TileWriter::add_axis(Size extent) {
+  require(extent > 0);
   axes_.push_back({extent, extent});
   return static_cast<AxisId>(axes_.size() - 1);
 }
 
-int64_t TileWriter::volume(Axes axes) const {
-  int64_t count = 1;
+Size TileWriter::volume(Axes axes) const {
+  Size count = 1;
   for (const AxisId axis : axes) count *= extent(axis);
   return count;
 }
@@ -38,14 +35,14 @@ int64_t TileWriter::volume(Axes axes) const {
 AxisList TileWriter::axes_of(const Access& access) const {
   AxisList axes;
   for (const AxisId axis : space_.order()) {
-    if (access.stride(axis) != 0 && extent(axis) > 1) axes.push_back(axis);
+    if (access.stride(axis) != 0 && !is_unit(axis)) axes.push_back(axis);
   }
   return axes;
 }
 
 Place TileWriter::scratch(Axes axes, int size) {
   Place place{{Base::Kind::Scratch, static_cast<int32_t>(buffers_.size())}, {}, size};
-  int64_t stride = size;
+  Size stride = size;
   for (size_t at = axes.size(); at-- > 0;) {
     place.bytes.set_stride(axes[at], stride);
     stride *= extent(axes[at]);
@@ -54,24 +51,25 @@ Place TileWriter::scratch(Axes axes, int size) {
   return place;
 }
 
-std::optional<int64_t> TileWriter::flat_stride(const Place& place, Axes axes) const {
-  std::optional<int64_t> stride;
-  int64_t count = 1;
+std::optional<Size> TileWriter::flat_stride(const Place& place, Axes axes) const {
+  std::optional<Size> stride;
+  Size count = 1;
   for (size_t at = axes.size(); at-- > 0;) {
-    if (extent(axes[at]) == 1) continue;
+    if (is_unit(axes[at])) continue;
     if (!stride) stride = place.bytes.stride(axes[at]);
-    if (place.bytes.stride(axes[at]) != *stride * count) return std::nullopt;
+    if (!matches(place.bytes.stride(axes[at]), *stride * count)) return std::nullopt;
     count *= extent(axes[at]);
   }
   return stride.value_or(place.size);
 }
 
 Axes TileWriter::columns_of(Axes axes, int element_size) const {
-  int64_t bytes = element_size;
-  for (size_t at = axes.size(); at-- > 0;) {
+  Size bytes = element_size;
+  for (size_t at = axes.size(); at-- > 1;) {
     bytes *= extent(axes[at]);
     // Rows of a ragged axis are not adjacent in its last block, so it merges no further.
-    if (bytes >= kLongRowBytes || bytes == kVectorBytes || axes_[axes[at]].ragged()) {
+    if (axes_[axes[at]].ragged || roughly_above(bytes, machine_.long_row() - 1) ||
+        matches(bytes, machine_.vector)) {
       return axes.subspan(at);
     }
   }
@@ -100,13 +98,13 @@ Place TileWriter::dense(const Place& place, Axes axes, Axes columns) {
 TileWriter::DimList TileWriter::merged(std::span<const Place> places, Axes axes) const {
   DimList dims;
   for (const AxisId axis : axes) {
-    if (extent(axis) == 1) continue;
-    const bool ragged = axes_[axis].ragged();
+    if (is_unit(axis)) continue;
+    const bool ragged = axes_[axis].ragged;
     Dim dim{{extent(axis), ragged ? axis : -1}, {}};
     bool joins = !dims.empty() && !ragged;
     for (size_t at = 0; at < places.size(); ++at) {
       dim.strides.push_back(places[at].bytes.stride(axis));
-      joins = joins && dims.back().strides[at] == dim.strides[at] * extent(axis);
+      joins = joins && matches(dims.back().strides[at], dim.strides[at] * extent(axis));
     }
     if (joins) {
       dims.back().extent.unit *= extent(axis);
@@ -147,12 +145,11 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
                          .first_repeat = static_cast<int32_t>(nest_.repeats.size()),
                          .repeat_count = static_cast<int32_t>(dims.size() - 2),
                          .first_fault = static_cast<int32_t>(nest_.faults.size())});
-  int64_t work = int64_t{task.work} * element_work(task.key);
+  Size work = task.work * std::max(cost::of_element(task.key.dtype), size_of(task.key.result));
   for (size_t at = 0; at < dims.size(); ++at) {
     work *= dims[at].extent.unit;
     if (at + 2 < dims.size()) nest_.repeats.push_back({dims[at].extent, dims[at].strides});
   }
-  work_ += work;
   nest_.faults.append(task.faults);
 
   AxisMask depends = 0;
@@ -163,8 +160,7 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
   for (size_t at = 0; at < places.size(); ++at) {
     const Place& place = places[at];
     nest_.operands.push_back(
-        {static_cast<uint64_t>(place.bytes.offset), rows.strides[at], columns.strides[at]});
-    nest_.bases.push_back(place.base);
+        {place.base, place.bytes.offset, rows.strides[at], columns.strides[at]});
     accesses_.push_back(place.bytes);
     if (place.base.kind != Base::Kind::Scratch) continue;
     Buffer& buffer = buffers_[place.base.index];
@@ -175,9 +171,11 @@ void TileWriter::append(const Task& task, std::span<const Place> places, DimList
 
 // A call for every few rows would cost more than the rows do.
 void TileWriter::lengthen_rows(DimList& dims) {
-  if (dims.size() <= 2 || dims[dims.size() - 2].extent.unit > kFewRows) return;
+  if (dims.size() <= 2 || roughly_above(dims[dims.size() - 2].extent.unit, kFewRows)) return;
   Dim* const rows = dims.end() - 2;
-  const auto more = [&](const Dim& dim) { return dim.extent.unit > 2 * rows->extent.unit; };
+  const auto more = [&](const Dim& dim) {
+    return roughly_above(dim.extent.unit, 2 * rows->extent.unit);
+  };
   for (Dim* dim = rows; dim-- != dims.begin();) {
     if (more(*dim)) return std::swap(*dim, *rows);
   }

@@ -15,9 +15,7 @@ namespace halcast {
 
 using Axes = std::span<const AxisId>;  // Outermost first.
 
-inline constexpr int64_t kVectorBytes = 64;
-inline constexpr int64_t kLongRowBytes = 2 * kVectorBytes;  // Enough to pay for a row's loop.
-inline constexpr int64_t kFewRows = 4;                      // Too few to pay for a call.
+inline constexpr int64_t kFewRows = 4;  // Too few to pay for a call.
 
 // Where a value's elements are. The index of a scratch Base names a buffer.
 struct Place {
@@ -26,13 +24,13 @@ struct Place {
   int size = 0;  // Of an element.
 
   // The place `steps` further along `axis`.
-  Place moved(AxisId axis, int64_t steps) const {
+  Place moved(AxisId axis, Size steps) const {
     Place place = *this;
     place.bytes.offset += steps * bytes.stride(axis);
     return place;
   }
   // The place with a new axis that walks `steps` at a time along `along`.
-  Place with_axis(AxisId axis, AxisId along, int64_t steps = 1) const {
+  Place with_axis(AxisId axis, AxisId along, Size steps = 1) const {
     Place place = *this;
     place.bytes.set_stride(axis, steps * bytes.stride(along));
     return place;
@@ -51,14 +49,15 @@ struct Task {
 
 class TileWriter {
  public:
-  TileWriter(const Space& space, const Dims& tile, const Catalogue& catalogue, Nest& nest);
+  TileWriter(const Space& space, const Sizes& tile, const Catalogue& catalogue,
+             const Machine& machine, Nest& nest);
 
   const Catalogue& catalogue() const { return catalogue_; }
 
   // An axis that exists only within the tile.
-  AxisId add_axis(int64_t extent);
-  int64_t extent(AxisId axis) const { return axes_[axis].block; }
-  int64_t volume(Axes axes) const;
+  AxisId add_axis(Size extent);
+  Size extent(AxisId axis) const { return axes_[axis].block; }
+  Size volume(Axes axes) const;
   // Those of the space's axes that the access moves along within a tile.
   AxisList axes_of(const Access& access) const;
 
@@ -66,7 +65,7 @@ class TileWriter {
   Place scratch(Axes axes, int size);
 
   // The stride in bytes of one axis that could stand for all of `axes`, if there is one.
-  std::optional<int64_t> flat_stride(const Place& place, Axes axes) const;
+  std::optional<Size> flat_stride(const Place& place, Axes axes) const;
   // The last few of `axes`, which together make a row long enough for vectors.
   Axes columns_of(Axes axes, int element_size) const;
   // `place` if it is dense along `columns`, the last of `axes`, or else a copy that is.
@@ -91,19 +90,19 @@ class TileWriter {
 
  private:
   struct Axis {
-    int64_t extent;
-    int64_t block;
-    bool ragged() const { return extent % block != 0; }
+    Size extent;
+    Size block;
+    bool ragged = false;  // Its last block may be shorter.
   };
   struct Dim {
     Extent extent;  // Its loop is an AxisId until finish().
-    SmallVector<int64_t, kMaxArity + 1> strides;
+    SmallVector<Size, kMaxArity + 1> strides;
   };
   using DimList = SmallVector<Dim, 4>;
   struct CallInfo {
     KernelKind kind;
     AxisMask depends;  // The loops that change its results.
-    int64_t work;
+    Size work;
   };
   // A copy that `dense` has made of memory which the tile does not change.
   struct Packing {
@@ -112,15 +111,18 @@ class TileWriter {
     Place to;
   };
   struct Buffer {
-    int64_t bytes;
+    Size bytes;
     AxisMask depends = 0;
     int32_t last_call = -1;
     bool kept = false;  // Across tiles, because some call that writes it is skipped.
-    int64_t offset = -1;
+    std::optional<Size> offset = {};
   };
 
+  // A plan for a longer axis is right for one of extent 1 too.
+  bool is_unit(AxisId axis) const { return matches(extent(axis), 1); }
   DimList merged(std::span<const Place> places, Axes axes) const;
   static void lengthen_rows(DimList& dims);
+  bool is_short(Size bytes) const;  // Of a run that is copied.
   bool copy_in_groups(const Place& from, const Place& to, Axes axes, size_t at);
   void copy_once(const Place& from, const Place& to, Axes axes);
   AxisMask loops_of(const Place& place) const;
@@ -133,14 +135,14 @@ class TileWriter {
 
   const Space& space_;
   const Catalogue& catalogue_;
+  const Machine& machine_;
   Nest& nest_;
   SmallVector<Axis, 12> axes_;
   AxisMask looped_ = 0;
   SmallVector<Buffer, 8> buffers_;
-  SmallVector<Packing, 2> packings_;
-  SmallVector<Access, 24> accesses_;  // For each of the nest's operands.
+  SmallVector<Packing, 1> packings_;
+  SmallVector<Access, 12> accesses_;  // For each of the nest's operands.
   SmallVector<CallInfo, 8> infos_;    // For each of its calls.
-  int64_t work_ = 0;                  // Of a tile, in bytes through a cheap op.
 };
 
 }  // namespace halcast

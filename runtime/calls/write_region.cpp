@@ -13,6 +13,14 @@ namespace {
 
 using Kind = RegionNode::Kind;
 
+// Of a Load or a Store.
+Place place_of(const Builder& builder, const RegionNode& node) {
+  Place place{node.memory, node.access, size_of(builder.term(node.term).dtype)};
+  place.bytes.offset *= place.size;
+  for (Size& stride : place.bytes.strides) stride *= place.size;
+  return place;
+}
+
 // The parts of a Concat, one after the other in scratch.
 struct Staging {
   NodeId concat;
@@ -59,31 +67,24 @@ class RegionWriter {
   const RegionNode& node(NodeId id) const { return region_.nodes[id]; }
   int size_at(NodeId id) const { return size_of(builder_.term(node(id).term).dtype); }
 
-  Place in_memory(NodeId id) const {
-    Place place{node(id).memory, node(id).access, size_at(id)};
-    place.bytes.offset *= place.size;
-    for (int64_t& stride : place.bytes.strides) stride *= place.size;
-    return place;
-  }
-
+  Place in_memory(NodeId id) const { return place_of(builder_, node(id)); }
   bool streams(NodeId id) const {
-    return stream_ && node(id).kind == Kind::Store &&
-           (region_.space.root() & ~node(id).access.axes()) == 0 &&
-           writer_.can_stream(in_memory(id), writer_.axes_of(node(id).access));
+    return stream_ && is_streamable(builder_, region_, node(id), writer_);
   }
 
   // Parts of a few bytes each are computed densely, and then interleaved by one call.
   void stage_parts(NodeId id, Axes axes) {
     const RegionNode& concat = node(id);
     const auto parts = std::ssize(concat.args);
-    const int64_t width = writer_.extent(concat.axis) / parts;
+    const int64_t width = writer_.extent(concat.axis).now() / parts;
     const int64_t bytes = width * size_at(id);
     if (axes.size() < 2 || axes.back() != concat.axis || parts > kMaxStep || bytes > 8 ||
-        !std::has_single_bit<uint64_t>(bytes) || width * parts != writer_.extent(concat.axis)) {
+        !std::has_single_bit<uint64_t>(bytes) ||
+        !matches(width * parts, writer_.extent(concat.axis))) {
       return;
     }
     for (int64_t at = 0; at < parts; ++at) {
-      if (concat.positions[at].offset != at * width) return;
+      if (!matches(concat.positions[at].offset, at * width)) return;
     }
     Staging staging{id, concat.axis, writer_.add_axis(parts), writer_.add_axis(width)};
     AxisList order{staging.parts};
@@ -114,7 +115,7 @@ class RegionWriter {
     const Staging* const staging = staging_of(id);
     Place place = staging != nullptr ? staging->part(arg)
                                      : places_[id]->moved(node(id).axis, position.offset);
-    const int64_t stride = place.bytes.stride(node(id).axis);
+    const Size stride = place.bytes.stride(node(id).axis);
     place.bytes.set_stride(node(id).axis, 0);
     for (const AxisId axis : writer_.axes_of(position)) {
       place.bytes.set_stride(axis, position.stride(axis) * stride);
@@ -160,7 +161,7 @@ class RegionWriter {
       case Kind::Reduce: {
         const Access& position = current.positions[0];
         AxisList reduced = writer_.axes_of(position);
-        std::ranges::sort(reduced, {}, [&](AxisId axis) { return -position.stride(axis); });
+        std::ranges::sort(reduced, {}, [&](AxisId axis) { return -position.stride(axis).now(); });
         place = write_reduce(writer_, term, args[0], axes, reduced, place);
         break;
       }
@@ -182,11 +183,17 @@ class RegionWriter {
   const Region& region_;
   TileWriter& writer_;
   bool stream_;
-  SmallVector<Wish, 12> places_;  // Where each node should go, and then where it is.
+  SmallVector<Wish, 8> places_;  // Where each node should go, and then where it is.
   SmallVector<Staging, 1> stagings_;
 };
 
 }  // namespace
+
+bool is_streamable(const Builder& builder, const Region& region, const RegionNode& node,
+                   const TileWriter& writer) {
+  return node.kind == Kind::Store && (region.space.root() & ~node.access.axes()) == 0 &&
+         writer.can_stream(place_of(builder, node), writer.axes_of(node.access));
+}
 
 void write_region(const Builder& builder, const Region& region, KernelCompiler* compiler,
                   bool stream, TileWriter& writer) {

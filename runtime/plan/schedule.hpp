@@ -1,6 +1,7 @@
 // Turns a region into a loop nest.
 #pragma once
 
+#include "runtime/plan/options.hpp"
 #include "runtime/regions/region.hpp"
 
 namespace halcast {

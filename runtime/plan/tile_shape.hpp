@@ -11,6 +11,6 @@ void turn_short_rows(const Builder& builder, Region& region);
 
 // The tile's extent on each axis, by AxisId. Whole axes are kept whole; within that, a value has
 // about `budget` bytes in the tile, spent so that memory is met in long contiguous runs.
-Dims choose_tile(const Builder& builder, const Region& region, int64_t budget);
+Sizes choose_tile(const Builder& builder, const Region& region, int64_t budget);
 
 }  // namespace halcast

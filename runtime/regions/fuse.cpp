@@ -20,18 +20,11 @@ constexpr size_t kMaxRegionNodes = 1024;
 constexpr size_t kMaxInlinedCopies = 8;
 constexpr RegionId kSiblingSearch = 8;
 constexpr RegionId kNoSibling = std::numeric_limits<RegionId>::max();  // None is newer.
-// The most work that is done again rather than stored: little in cache, more beyond it.
+// The most cheap ops that are done again rather than stored: few in cache, more beyond it.
 constexpr int32_t kRepeatableWork = 2;
-constexpr int32_t kRepeatableWorkInMemory = 2 * kCostlyWork;
-constexpr int64_t kCachedElements = 1 << 20;
-// Tiles that held all the parts of a longer row would write each of them in scraps.
-constexpr int64_t kWideConcatRow = 2048;
+constexpr int32_t kRepeatableWorkInMemory = 2 * cost::kCostlyOp;
 
-int64_t row_of(const Term& concat) { return concat.length * concat.inner; }
-
-bool is_wide_concat(const Term& term) {
-  return term.kind == TermKind::Concat && row_of(term) > kWideConcatRow;
-}
+Size row_of(const Term& concat) { return concat.length * concat.inner; }
 
 struct Use {
   NodeId node;
@@ -61,6 +54,12 @@ class Fuser {
 
  private:
   Region& region(RegionId id) { return regions_.list[id]; }
+
+  // Tiles that held all the parts of a longer row would write each of them in scraps.
+  bool is_wide(Size row) const { return roughly_above(row, builder_.machine().tile_elements()); }
+  bool is_wide_concat(const Term& term) const {
+    return term.kind == TermKind::Concat && is_wide(row_of(term));
+  }
 
   // `request` indexes pending_, or is the complement of an output's place.
   void enqueue(TermId term, int32_t request) {
@@ -107,7 +106,7 @@ class Fuser {
   std::optional<Base> memory_of(TermId id) const {
     const Term& term = builder_.term(id);
     switch (term.kind) {
-      case TermKind::Input: return Base{Base::Kind::Input, static_cast<int32_t>(term.slot)};
+      case TermKind::Input: return Base{Base::Kind::Input, term.slot};
       case TermKind::Constant: return Base{Base::Kind::Constant, id};
       case TermKind::Literal: return Base{Base::Kind::Literals, id};
       default: return std::nullopt;
@@ -126,8 +125,10 @@ class Fuser {
     if (demands.size() < 2) return;
     std::ranges::sort(demands, [](const Demand& a, const Demand& b) {
       if (a.region != b.region) return a.region < b.region;
-      if (a.access.offset != b.access.offset) return a.access.offset < b.access.offset;
-      return std::ranges::lexicographical_compare(a.access.strides, b.access.strides);
+      if (a.access.offset.now() != b.access.offset.now())
+        return a.access.offset.now() < b.access.offset.now();
+      return std::ranges::lexicographical_compare(a.access.strides, b.access.strides, {},
+                                                  &Size::now, &Size::now);
     });
     size_t kept = 0;
     for (size_t at = 1; at < demands.size(); ++at) {
@@ -142,7 +143,7 @@ class Fuser {
     demands.erase(demands.begin() + kept + 1, demands.end());
   }
 
-  int64_t elements_read(const Demand& demand) {
+  Size elements_read(const Demand& demand) {
     return region(demand.region).space.volume(demand.access.axes());
   }
 
@@ -154,10 +155,11 @@ class Fuser {
     int64_t computed = 0;
     for (const Demand& demand : demands) {
       if (region(demand.region).nodes.size() > kMaxRegionNodes) return true;
-      computed += elements_read(demand);
+      computed += elements_read(demand).now();
     }
-    return computed > term.size &&
-           term.work > (term.size > kCachedElements ? kRepeatableWorkInMemory : kRepeatableWork);
+    if (computed <= term.size.now() || term.work <= kRepeatableWork) return false;
+    return term.work > kRepeatableWorkInMemory ||
+           !roughly_above(term.size, builder_.machine().cache_elements());
   }
 
   std::optional<Inlined> prepare(TermId id, Demand& demand) {
@@ -231,8 +233,8 @@ class Fuser {
     const auto count = static_cast<RegionId>(regions_.list.size());
     for (RegionId at = count - 1; enabled_ && at > std::max(after, count - kSiblingSearch); --at) {
       const Region& other = region(at);
-      if (other.size == term.size && other.row == term.row &&
-          other.nodes.size() < kMaxRegionNodes / 2) {
+      if (other.nodes.size() < kMaxRegionNodes / 2 && other.row.now() == term.row.now() &&
+          matches(other.size, term.size)) {
         return at;
       }
     }
@@ -270,7 +272,7 @@ class Fuser {
     const Region& host = region(first.region);
     const bool alone = demands.size() == 1 || demands[demands.size() - 2].region != first.region;
     return alone && !first.from_memory && host.nodes.size() <= kMaxRegionNodes &&
-           elements_read(first) == builder_.term(id).size &&
+           matches(elements_read(first), builder_.term(id).size) &&
            repeating_axes(host.space, first.access) == 0;
   }
 
@@ -305,10 +307,10 @@ class Fuser {
         const Term& part = builder_.term(id);
         target.extents.back() = part.size / term.outer;
         Layout layout = simplified(target.extents, target.strides, target.offset);
-        if (is_wide_concat(part) && target.extents.back() % row_of(part) == 0) {
+        if (is_wide_concat(part) && matches(target.extents.back() % row_of(part), 0)) {
           open.emplace_back(id, std::move(layout));
         } else {
-          const bool alone = memory_of(id) && target.extents.back() > kWideConcatRow;
+          const bool alone = memory_of(id) && is_wide(target.extents.back());
           request(id, copy_out(id, memory, layout, alone ? kNoSibling : after));
         }
         target.offset += target.extents.back();
@@ -320,7 +322,7 @@ class Fuser {
   std::span<const PlanOutput> outputs_;
   bool enabled_;
   Regions& regions_;
-  SmallVector<Demand, 96> pending_;
+  SmallVector<Demand, 16> pending_;
   SmallVector<std::pair<TermId, int32_t>, 16> queue_;  // A heap: the latest term first.
 };
 

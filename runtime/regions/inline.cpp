@@ -10,23 +10,13 @@ namespace {
 
 using Kind = RegionNode::Kind;
 
-// A tile that cuts an axis inside a whole one must still hold this much of it, or memory is read
-// in scraps.
-constexpr int64_t kMinRun = 256;
-// Parts of a larger Concat each fill tiles of their own, and are better written separately.
-constexpr int64_t kMaxConcatTile = 8192;
 constexpr size_t kMaxConcatParts = 32;
-// A broadcast term is stored at its own size, unless that is large and saves only a small factor.
-constexpr int64_t kMaxStoredBroadcast = 4096;
+// The most repeats of a broadcast term that are worth a whole axis of the tile.
 constexpr int64_t kMaxInlinedRepeat = 128;
-constexpr int64_t kMaxBroadcastTile = 2048;
-// Storing a larger term adds to a run's peak memory, which is worth tiles that overflow L1.
-constexpr int64_t kMaxCachedBroadcast = 1 << 20;
-
 constexpr int64_t kFarSmaller = 16;
 
 // Keeps `axes` whole in every tile, if the smallest useful tile then has at most `limit` elements.
-bool keep_whole(Region& region, AxisMask axes, int64_t limit) {
+bool keep_whole(const Machine& machine, Region& region, AxisMask axes, int64_t limit) {
   Space& space = region.space;
   if ((axes & ~space.whole()) == 0) return true;
   const AxisMask whole = (space.whole() | axes) & space.root();
@@ -36,39 +26,45 @@ bool keep_whole(Region& region, AxisMask axes, int64_t limit) {
     passed |= (whole & bit_of(axis)) != 0;
     if (passed) inside |= bit_of(axis) & space.root() & ~whole;
   }
-  const int64_t run = std::min(space.volume(inside), kMinRun);
-  if (space.volume(whole) > limit / run / region.depth) return false;
+  // A tile that cuts an axis inside a whole one must hold enough of it not to read memory in
+  // scraps.
+  const int64_t run = std::min(space.volume(inside).now(), machine.tile_elements() / 8);
+  if (roughly_above(space.volume(whole), limit / run / region.depth)) return false;
   space.make_whole(axes);
   return true;
 }
 
 // A term under a broadcast is computed once only if a tile holds all of its repeats.
-bool computed_once(const Term& term, Region& region, const Access& access) {
+bool computed_once(const Machine& machine, const Term& term, Region& region, const Access& access) {
   const AxisMask repeats = repeating_axes(region.space, access);
   if (repeats == 0) return true;
   // A reduction of what the region reads anyway saves a pass by staying in it.
-  if (term.reduced && term.source > region.size / kFarSmaller)
-    return keep_whole(region, repeats, kMaxWholeElements);
-  const int64_t limit = term.size > kMaxCachedBroadcast ? kMaxWholeElements : kMaxBroadcastTile;
-  return term.size > kMaxStoredBroadcast && region.space.volume(repeats) <= kMaxInlinedRepeat &&
-         keep_whole(region, repeats, limit);
+  if (term.reduced && term.source > region.size.now() / kFarSmaller)
+    return keep_whole(machine, region, repeats, machine.l2_elements());
+  // It is stored at its own size, unless that is large and saves only a small factor. Storing one
+  // beyond the cache adds to a run's peak memory, which is worth tiles that overflow L1.
+  const bool is_vast = roughly_above(term.size, machine.cache_elements());
+  return roughly_above(term.size, 2 * machine.tile_elements()) &&
+         !roughly_above(region.space.volume(repeats), kMaxInlinedRepeat) &&
+         keep_whole(machine, region, repeats,
+                    is_vast ? machine.l2_elements() : machine.tile_elements());
 }
 
 // Counts 0..length-1 on neighbouring whole axes that `used` leaves free. Softmax's sum thus runs
 // along the axis that its result is written along, and the two share one exponential.
-std::optional<Access> free_run(const Space& space, AxisMask used, int64_t length) {
+std::optional<Access> free_run(const Space& space, AxisMask used, Size length) {
   const AxisList& order = space.order();
   for (size_t end = order.size(); end > 0; --end) {
     Access position;
     space.update(position);
-    int64_t count = 1;
-    for (size_t at = end; at > 0 && count < length; --at) {
+    Size count = 1;
+    for (size_t at = end; at > 0 && count.now() < length.now(); --at) {
       const AxisId axis = order[at - 1];
       if ((space.whole() & ~used & bit_of(axis)) == 0) break;
       position.strides[axis] = count;
       count *= space.extent(axis);
     }
-    if (count == length) return position;
+    if (matches(count, length)) return position;
   }
   return std::nullopt;
 }
@@ -78,9 +74,9 @@ std::optional<Access> free_run(const Space& space, AxisMask used, int64_t length
 // sources are then split into planes, and not it.
 std::optional<Access> new_run(Space& space, const Access& operand, const Term& term) {
   const auto inside = std::ranges::find_if(space.order(), [&](AxisId axis) {
-    return operand.stride(axis) != 0 && std::abs(operand.stride(axis)) < term.inner;
+    return operand.stride(axis) != 0 && std::abs(operand.stride(axis).now()) < term.inner.now();
   });
-  const bool planar = term.length <= kReduceLanes && term.source <= term.size / kFarSmaller;
+  const bool planar = term.source <= term.size.now() / kFarSmaller && term.length <= kReduceLanes;
   const std::optional<AxisId> axis =
       space.add_axis(term.length, planar ? 0 : inside - space.order().begin());
   if (!axis) return std::nullopt;
@@ -89,22 +85,27 @@ std::optional<Access> new_run(Space& space, const Access& operand, const Term& t
   return position;
 }
 
-std::optional<Inlined> inline_reduce(const Term& term, Region& region, const Access& access) {
+std::optional<Inlined> inline_reduce(const Machine& machine, const Term& term, Region& region,
+                                     const Access& access) {
   Space& space = region.space;
   std::optional<Access> operand =
       space.compose(access, simplified(std::array{term.outer, term.inner},
-                                       std::array{term.length * term.inner, int64_t{1}}, 0));
+                                       std::array{term.length * term.inner, Size(1)}, 0));
   if (!operand) return std::nullopt;
   space.update(*operand);
   std::optional<Access> position = free_run(space, operand->axes(), term.length);
   const AxisMask added = (operand->axes() | (position ? position->axes() : 0)) & ~space.root();
-  const int64_t depth = space.volume(added) * (position ? 1 : term.length);
-  if (space.volume(space.whole() & space.root()) > kMaxWholeElements / depth) return std::nullopt;
+  const Size depth = space.volume(added) * (position ? 1 : term.length);
+  if (roughly_above(depth, machine.l2_elements()) ||
+      roughly_above(space.volume(space.whole() & space.root()),
+                    machine.l2_elements() / depth.now())) {
+    return std::nullopt;
+  }
   // The blocks of a long column make better tiles than its strips.
-  if (term.inner >= kReduceLanes && depth > kReduceBlock) return std::nullopt;
+  if (roughly_above(depth, kReduceBlock) && term.inner >= kReduceLanes) return std::nullopt;
   if (!position) position = new_run(space, *operand, term);
   if (!position) return std::nullopt;
-  region.depth = std::max(region.depth, depth);
+  region.depth = std::max(region.depth, depth.now());
 
   space.update(*operand);
   for (AxisId axis = 0; axis < space.axis_count(); ++axis) {
@@ -115,11 +116,12 @@ std::optional<Inlined> inline_reduce(const Term& term, Region& region, const Acc
 
 // A whole axis of `extent` to run a part of `axis` along. Parts of equal length share one, so
 // that what they have in common is computed once.
-std::optional<AxisId> part_axis(Space& space, AxisId axis, int64_t extent, AxisMask used) {
+std::optional<AxisId> part_axis(Space& space, AxisId axis, Size extent, AxisMask used) {
   const AxisList& order = space.order();
   const size_t next = std::ranges::find(order, axis) - order.begin() + 1;
   for (size_t at = next; at < order.size() && (space.root() & bit_of(order[at])) == 0; ++at) {
-    if (space.extent(order[at]) == extent && (used & bit_of(order[at])) == 0) return order[at];
+    if ((used & bit_of(order[at])) == 0 && matches(space.extent(order[at]), extent))
+      return order[at];
   }
   return space.add_axis(extent, next);
 }
@@ -128,32 +130,32 @@ std::optional<AxisId> part_axis(Space& space, AxisId axis, int64_t extent, AxisM
 // index 0 the other axes reach from `lowest` to `highest`.
 struct Crossing {
   AxisId axis = -1;
-  int64_t step = 0;
-  int64_t extent = 1;
-  int64_t lowest;
-  int64_t highest;
+  Size step = 0;
+  Size extent = 1;
+  Size lowest;
+  Size highest;
 
   Crossing(const Space& space, const Access& along) : lowest(along.offset), highest(along.offset) {
     for (AxisId other = 0; other < space.axis_count(); ++other) {
-      if (std::abs(along.stride(other)) <= std::abs(step)) continue;
+      if (abs(along.stride(other)) <= abs(step)) continue;
       axis = other;
       step = along.stride(other);
       extent = space.extent(other);
     }
     for (AxisId other = 0; other < space.axis_count(); ++other) {
-      const int64_t reach = other == axis ? 0 : along.stride(other) * (space.extent(other) - 1);
+      const Size reach = other == axis ? 0 : along.stride(other) * (space.extent(other) - 1);
       (reach < 0 ? lowest : highest) += reach;
     }
   }
 
   // The indices of `axis`, as first and count, at which all lies within begin..end-1.
-  std::pair<int64_t, int64_t> within(int64_t begin, int64_t end) const {
-    const int64_t to_enter = step < 0 ? highest - (end - 1) : begin - lowest;
-    const int64_t to_leave = step < 0 ? lowest - begin : end - 1 - highest;
+  std::pair<Size, Size> within(Size begin, Size end) const {
+    const Size to_enter = step < 0 ? highest - (end - 1) : begin - lowest;
+    const Size to_leave = step < 0 ? lowest - begin : end - 1 - highest;
     if (to_leave < 0 || (step == 0 && to_enter > 0)) return {0, 0};
     if (step == 0) return {0, 1};
-    const int64_t first = (std::max<int64_t>(to_enter, 0) + std::abs(step) - 1) / std::abs(step);
-    return {first, std::max<int64_t>(std::min(to_leave / std::abs(step) + 1, extent) - first, 0)};
+    const Size first = ceil_divide(std::max<Size>(to_enter, 0), abs(step));
+    return {first, std::max<Size>(std::min(to_leave / abs(step) + 1, extent) - first, 0)};
   }
 };
 
@@ -163,29 +165,31 @@ std::optional<Inlined> inline_concat(const Builder& builder, const Term& term, R
   if (term.args.size() > kMaxConcatParts) return std::nullopt;
   const auto digits = space.locate(access, std::array{term.outer, term.length, term.inner});
   if (!digits) return std::nullopt;
-  const Crossing crossing(space, digits->weighted(std::array<int64_t, 3>{0, 1, 0}));
+  const Crossing crossing(space, digits->weighted(std::array<Size, 3>{0, 1, 0}));
 
   Inlined inlined{Kind::Concat, {}, crossing.axis};
-  SmallVector<std::pair<int64_t, int64_t>, 4> ranges;
-  int64_t begin = 0;
-  int64_t covered = 0;
+  SmallVector<std::pair<Size, Size>, 4> ranges;
+  Size begin = 0;
+  Size covered = 0;
   for (const TermId part : term.args) {
-    const int64_t width = builder.term(part).size / term.outer;
-    const int64_t end = begin + width / term.inner;
+    const Size width = builder.term(part).size / term.outer;
+    const Size end = begin + width / term.inner;
     if (const auto range = crossing.within(begin, end); range.second > 0) {
-      const std::array strides{width, term.inner, int64_t{1}};
+      const std::array strides{width, term.inner, Size(1)};
       inlined.reads.push_back({part, digits->weighted(strides, -begin * term.inner)});
       ranges.push_back(range);
       covered += range.second;
     }
     begin = end;
   }
-  if (covered != crossing.extent) return std::nullopt;
+  if (!matches(covered, crossing.extent)) return std::nullopt;
   if (ranges.size() == 1) return Inlined{std::nullopt, std::move(inlined.reads)};
 
   space.update(access);
-  if (!computed_once(term, region, access) ||
-      !keep_whole(region, bit_of(crossing.axis), kMaxConcatTile)) {
+  // Parts of a larger Concat each fill tiles of their own, and are better written separately.
+  const Machine& machine = builder.machine();
+  if (!computed_once(machine, term, region, access) ||
+      !keep_whole(machine, region, bit_of(crossing.axis), 4 * machine.tile_elements())) {
     return std::nullopt;
   }
   space.forbid_split(crossing.axis);
@@ -193,7 +197,7 @@ std::optional<Inlined> inline_concat(const Builder& builder, const Term& term, R
     const auto [first, count] = ranges[at];
     Access& read = inlined.reads[at].access;
     Access& position = inlined.positions.emplace_back(Access{first});
-    const int64_t stride = std::exchange(read.strides[crossing.axis], 0);
+    const Size stride = std::exchange(read.strides[crossing.axis], 0);
     read.offset += first * stride;
     if (count == 1) continue;
     const std::optional<AxisId> axis = part_axis(space, crossing.axis, count, access.axes());
@@ -212,8 +216,9 @@ std::optional<Inlined> try_inline(const Builder& builder, const Term& term, Regi
                                   const Access& access) {
   if (term.kind == TermKind::Iota) return Inlined{Kind::Count};
   if (term.kind == TermKind::Concat) return inline_concat(builder, term, region, access);
-  if (term.kind != TermKind::View && !computed_once(term, region, access)) return std::nullopt;
-  if (term.kind == TermKind::Reduce) return inline_reduce(term, region, access);
+  if (term.kind != TermKind::View && !computed_once(builder.machine(), term, region, access))
+    return std::nullopt;
+  if (term.kind == TermKind::Reduce) return inline_reduce(builder.machine(), term, region, access);
   if (term.kind == TermKind::Map) {
     Inlined inlined{Kind::Map};
     for (const TermId arg : term.args) inlined.reads.push_back({arg, access});

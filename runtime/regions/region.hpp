@@ -4,12 +4,16 @@
 #include <cstdint>
 #include <span>
 
-#include "runtime/plan/plan.hpp"
 #include "runtime/regions/space.hpp"
 #include "runtime/run/nest.hpp"
 #include "runtime/terms/builder.hpp"
 
 namespace halcast {
+
+struct PlanOutput {
+  Array array;
+  Sizes strides = {};  // Of the memory that it is written to; none means row-major.
+};
 
 using NodeId = int32_t;
 
@@ -29,15 +33,15 @@ struct RegionNode {
 
 struct Region {
   Space space;
-  int64_t size;                            // Of the term that opened it,
-  int64_t row;                             // and that term's Term::row.
-  SmallVector<RegionNode, 12> nodes = {};  // Each comes before its args.
+  Size size;                              // Of the term that opened it,
+  Size row;                               // and that term's Term::row.
+  SmallVector<RegionNode, 6> nodes = {};  // Each comes before its args.
   int64_t depth = 1;  // The most elements that reductions read for one point of the root axes.
 };
 
 struct Regions {
-  SmallVector<Region, 3> list;              // The last runs first.
-  SmallVector<int64_t, 4> temporary_bytes;  // By the index of a workspace Base.
+  SmallVector<Region, 2> list;           // The last runs first.
+  SmallVector<Size, 4> temporary_bytes;  // By the index of a workspace Base.
 };
 
 // Decides which terms go through memory, and puts every other into the regions that read it.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <limits>
 
 #include "runtime/shape.hpp"
@@ -24,13 +23,17 @@ AxisMask Access::axes() const {
 
 bool Access::operator==(const Access& other) const {
   const auto count = static_cast<AxisId>(std::max(strides.size(), other.strides.size()));
-  for (AxisId axis = 0; axis < count; ++axis) {
-    if (stride(axis) != other.stride(axis)) return false;
-  }
-  return offset == other.offset;
+  const auto agree = [&](auto same) {
+    for (AxisId axis = 0; axis < count; ++axis) {
+      if (!same(stride(axis), other.stride(axis))) return false;
+    }
+    return same(offset, other.offset);
+  };
+  // The first pass leaves no guards, for accesses that differ anyway.
+  return agree([](Size a, Size b) { return a.now() == b.now(); }) && agree(matches);
 }
 
-Access Digits::weighted(Ints strides, int64_t offset) const {
+Access Digits::weighted(SizeList strides, Size offset) const {
   Access access{offset, step};
   for (size_t at = 0; at < first.size(); ++at) access.offset += first[at] * strides[at];
   for (size_t axis = 0; axis < step.size(); ++axis) {
@@ -39,8 +42,8 @@ Access Digits::weighted(Ints strides, int64_t offset) const {
   return access;
 }
 
-Space::Space(Ints shape) {
-  for (const int64_t extent : shape) {
+Space::Space(SizeList shape) {
+  for (const Size extent : shape) {
     if (extent == 1) continue;
     root_ |= bit_of(axis_count());
     order_.push_back(axis_count());
@@ -48,15 +51,15 @@ Space::Space(Ints shape) {
   }
 }
 
-int64_t Space::volume(AxisMask axes) const {
-  int64_t count = 1;
+Size Space::volume(AxisMask axes) const {
+  Size count = 1;
   for (; axes != 0; axes &= axes - 1) count *= extent(std::countr_zero(axes));
   return count;
 }
 
 Access Space::identity() const {
-  Access access{0, Dims(axes_.size(), 0)};
-  int64_t stride = 1;
+  Access access{0, Sizes(axes_.size(), 0)};
+  Size stride = 1;
   for (size_t at = order_.size(); at-- > 0;) {
     if ((root_ & bit_of(order_[at])) == 0) continue;
     access.strides[order_[at]] = stride;
@@ -73,8 +76,8 @@ void Space::update(Access& access) const {
 }
 
 // The axis keeps the inner part, so that strides along it stay true.
-bool Space::split(AxisId axis, int64_t inner_extent) {
-  if (extent(axis) % inner_extent != 0 || (unsplittable_ & bit_of(axis)) != 0 ||
+bool Space::split(AxisId axis, Size inner_extent) {
+  if (!matches(extent(axis) % inner_extent, 0) || (unsplittable_ & bit_of(axis)) != 0 ||
       axis_count() == kMaxAxes) {
     return false;
   }
@@ -87,27 +90,27 @@ bool Space::split(AxisId axis, int64_t inner_extent) {
   return true;
 }
 
-std::optional<Digits> Space::locate(Access access, Ints extents) {
-  const Dims weights = row_major_strides(extents);
+std::optional<Digits> Space::locate(Access access, SizeList extents) {
+  const Sizes weights = row_major_strides(extents);
   Digits digits;
-  int64_t rest = access.offset;
-  for (const int64_t weight : weights) {
+  Size rest = access.offset;
+  for (const Size weight : weights) {
     digits.first.push_back(rest / weight);
-    rest %= weight;
+    rest = rest % weight;
   }
-  Dims lowest = digits.first;
-  Dims highest = digits.first;
+  Sizes lowest = digits.first;
+  Sizes highest = digits.first;
   for (AxisId axis = 0; axis < axis_count(); ++axis) {
     update(access);
-    const int64_t stride = access.strides[axis];
+    const Size stride = access.strides[axis];
     size_t digit = 0;
-    int64_t step = 0;
+    Size step = 0;
     if (stride != 0) {
-      while (weights[digit] > std::abs(stride)) ++digit;
-      if (stride % weights[digit] != 0) return std::nullopt;
+      while (weights[digit] > abs(stride)) ++digit;
+      if (!matches(stride % weights[digit], 0)) return std::nullopt;
       step = stride / weights[digit];
-      if (std::abs(step) * (extent(axis) - 1) >= extents[digit] &&
-          (extents[digit] % step != 0 || !split(axis, extents[digit] / std::abs(step)))) {
+      if (abs(step) * (extent(axis) - 1) >= extents[digit] &&
+          (!matches(extents[digit] % step, 0) || !split(axis, extents[digit] / abs(step)))) {
         return std::nullopt;
       }
       (step < 0 ? lowest : highest)[digit] += step * (extent(axis) - 1);
@@ -121,9 +124,9 @@ std::optional<Digits> Space::locate(Access access, Ints extents) {
 
 std::optional<Access> Space::compose(const Access& access, const Layout& layout) {
   if (layout.extents.size() <= 1) {  // No digit to carry into.
-    const int64_t scale = layout.strides.empty() ? 0 : layout.strides[0];
+    const Size scale = layout.strides.empty() ? 0 : layout.strides[0];
     Access scaled{layout.offset + scale * access.offset, access.strides};
-    for (int64_t& stride : scaled.strides) stride *= scale;
+    for (Size& stride : scaled.strides) stride *= scale;
     return scaled;
   }
   const std::optional<Digits> digits = locate(access, layout.extents);
@@ -131,28 +134,13 @@ std::optional<Access> Space::compose(const Access& access, const Layout& layout)
   return digits->weighted(layout.strides, layout.offset);
 }
 
-std::optional<AxisId> Space::add_axis(int64_t extent, size_t position) {
+std::optional<AxisId> Space::add_axis(Size extent, size_t position) {
   const AxisId axis = axis_count();
   if (axis == kMaxAxes) return std::nullopt;
   axes_.push_back({extent});
   order_.insert(order_.begin() + position, axis);
   whole_ |= bit_of(axis);
   return axis;
-}
-
-Layout simplified(Ints extents, Ints strides, int64_t offset) {
-  Layout layout{.offset = offset};
-  for (size_t axis = 0; axis < extents.size(); ++axis) {
-    if (extents[axis] == 1) continue;
-    if (!layout.extents.empty() && layout.strides.back() == strides[axis] * extents[axis]) {
-      layout.extents.back() *= extents[axis];
-      layout.strides.back() = strides[axis];
-    } else {
-      layout.extents.push_back(extents[axis]);
-      layout.strides.push_back(strides[axis]);
-    }
-  }
-  return layout;
 }
 
 }  // namespace halcast

@@ -18,28 +18,29 @@ constexpr AxisMask bit_of(AxisId axis) { return AxisMask{1} << axis; }
 
 // At the point i of a Space, position offset + i . strides.
 struct Access {
-  int64_t offset = 0;
-  Dims strides = {};  // By AxisId.
+  Size offset = 0;
+  Sizes strides = {};  // By AxisId.
 
-  int64_t stride(AxisId axis) const {
+  Size stride(AxisId axis) const {
     return static_cast<size_t>(axis) < strides.size() ? strides[axis] : 0;
   }
-  void set_stride(AxisId axis, int64_t stride) {
+  void set_stride(AxisId axis, Size stride) {
     if (static_cast<size_t>(axis) >= strides.size()) strides.resize(axis + 1, 0);
     strides[axis] = stride;
   }
   AxisMask axes() const;  // Those that it moves along.
+  // As `matches`: a "no" may not hold for other calls.
   bool operator==(const Access& other) const;
 };
 
 // An Access restated in the digits of a row-major shape: each loop axis moves one digit.
 struct Digits {
-  Dims first;  // The digits at the origin.
-  Dims digit;  // By AxisId: which one it moves,
-  Dims step;   // and how far.
+  Sizes first;  // The digits at the origin.
+  Dims digit;   // By AxisId: which one it moves,
+  Sizes step;   // and how far.
 
   // The access to position offset + digits . strides.
-  Access weighted(Ints strides, int64_t offset = 0) const;
+  Access weighted(SizeList strides, Size offset = 0) const;
 };
 
 // The axes of one loop nest. It starts as a single flat axis, which is split as views demand:
@@ -47,11 +48,11 @@ struct Digits {
 class Space {
  public:
   // A space whose axes, the root axes, are those of `shape` that are longer than 1.
-  explicit Space(Ints shape);
+  explicit Space(SizeList shape);
 
   AxisId axis_count() const { return static_cast<AxisId>(axes_.size()); }
-  int64_t extent(AxisId axis) const { return axes_[axis].extent; }
-  int64_t volume(AxisMask axes) const;
+  Size extent(AxisId axis) const { return axes_[axis].extent; }
+  Size volume(AxisMask axes) const;
   const AxisList& order() const { return order_; }
   AxisMask root() const { return root_; }
   AxisMask whole() const { return whole_; }  // Axes that no tile may cut.
@@ -62,11 +63,11 @@ class Space {
   void update(Access& access) const;
 
   // Splits axes as needed. Fails where a loop would carry from one digit into the next.
-  std::optional<Digits> locate(Access access, Ints extents);
+  std::optional<Digits> locate(Access access, SizeList extents);
   std::optional<Access> compose(const Access& access, const Layout& layout);
 
   // A whole axis that is not a root axis, placed before order()[position]. Fails past 64 axes.
-  std::optional<AxisId> add_axis(int64_t extent, size_t position);
+  std::optional<AxisId> add_axis(Size extent, size_t position);
   void make_whole(AxisMask axes) { whole_ |= axes; }
   // Once identity() is needed no more: makes tiles hold the last two axes the other way round.
   void swap_innermost() { std::swap(order_.back(), order_[order_.size() - 2]); }
@@ -74,12 +75,12 @@ class Space {
 
  private:
   struct Axis {
-    int64_t extent;
+    Size extent;
     AxisId parent = -1;  // If split off: one step here is `factor` steps of the parent.
-    int64_t factor = 0;
+    Size factor = 0;
   };
 
-  bool split(AxisId axis, int64_t inner_extent);
+  bool split(AxisId axis, Size inner_extent);
 
   SmallVector<Axis, 8> axes_;
   AxisList order_;
@@ -87,9 +88,5 @@ class Space {
   AxisMask whole_ = 0;
   AxisMask unsplittable_ = 0;
 };
-
-// The same map with no axis of extent 1 and no two neighbours that one axis could replace:
-// extents [2,1,3,4] with strides [12,7,4,1] become [24] with [1].
-Layout simplified(Ints extents, Ints strides, int64_t offset);
 
 }  // namespace halcast

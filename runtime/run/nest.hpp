@@ -1,12 +1,17 @@
-// A loop nest as the executor runs it: a loop over tiles, and the kernel calls for one tile.
+// A plan as the executor runs it. Each of its nests is a loop over tiles, and the kernel calls for
+// one tile.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "halcast/tensor.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/machine.hpp"
 #include "runtime/ops.hpp"
+#include "runtime/sizes/size.hpp"
 
 namespace halcast {
 
@@ -19,23 +24,31 @@ struct Base {
   bool operator==(const Base&) const = default;
 };
 
+// A kernel's Operand at the first tile, in bytes.
+struct NestOperand {
+  Base base;
+  Size offset;
+  Size row_stride;
+  Size column_stride;
+};
+
 // A loop over the blocks of one axis. Only the last block may be shorter.
 struct TileLoop {
-  int64_t trips;
+  Size trips;
   int64_t block;
-  int64_t last_block;
+  Size last_block;
 };
 
 // `unit`, times the current block of `loop` if there is one.
 struct Extent {
-  int64_t unit = 1;
+  Size unit = 1;
   int32_t loop = -1;
 };
 
 // An axis beyond a kernel's two, along which a call is repeated.
 struct Repeat {
   Extent extent;
-  SmallVector<int64_t, kMaxArity + 1> strides;  // In bytes, for each operand.
+  SmallVector<Size, kMaxArity + 1> strides;  // In bytes, for each operand.
 };
 
 // An instruction of a kernel that can fault, and what names the fault.
@@ -63,8 +76,8 @@ struct KernelCall {
 // An operand that moves from tile to tile.
 struct Cursor {
   int32_t operand;
-  Dims advances;  // In bytes, for each loop.
-  Dims jumps;     // The same, less the way back of the loops inside it.
+  Sizes advances;  // In bytes, for each loop.
+  Sizes jumps;     // The same, less the way back of the loops inside it.
 };
 
 // A cache line of a later tile, counted from an operand's address in the current one.
@@ -74,18 +87,38 @@ struct Prefetch {
 };
 
 struct Nest {
-  SmallVector<TileLoop, 4> loops;  // Outermost first.
-  SmallVector<KernelCall, 8> calls;
-  SmallVector<Operand, 24> operands;  // At the first tile; addresses count from `bases`.
-  SmallVector<Base, 24> bases;
-  SmallVector<Repeat, 2> repeats;
-  SmallVector<Cursor, 4> cursors;
+  SmallVector<TileLoop, 2> loops;  // Outermost first.
+  SmallVector<KernelCall, 4> calls;
+  SmallVector<NestOperand, 12> operands;
+  std::vector<Repeat> repeats;
+  std::vector<Cursor> cursors;
   SmallVector<FaultSite, 2> faults;
   std::vector<Prefetch> prefetches;
-  int64_t tiles = 1;
-  int64_t scratch_bytes = 0;
-  int64_t useful_threads = 1;
+  Size tiles = 1;
+  Size tile_work = 0;  // Without that of hoisted calls, which every thread makes once.
+  Size scratch_bytes = 0;
   bool streams = false;  // Some call is the stream_kernel.
+
+  double work() const {
+    return static_cast<double>(tiles.now()) * static_cast<double>(tile_work.now());
+  }
+  // The fewest tiles that are worth a thread.
+  int64_t share() const { return cost::kShare / std::max<int64_t>(tile_work.now(), 1) + 1; }
+  int64_t useful_threads() const { return std::max<int64_t>(tiles.now() / share(), 1); }
+};
+
+// Independent of its Builder, and safe to run from many threads at once.
+struct Plan {
+  SmallVector<Nest, 1> nests;                       // In the order that they run.
+  SmallVector<Size, 4> literals;                    // A kernel reads the first bytes of each.
+  SmallVector<std::shared_ptr<void>, 2> constants;  // Keeps their addresses valid.
+  Size workspace_bytes = 0;                         // What a run allocates besides its outputs.
+
+  double work() const {
+    double sum = 0;
+    for (const Nest& nest : nests) sum += nest.work();
+    return sum;
+  }
 };
 
 }  // namespace halcast

@@ -1,5 +1,5 @@
-// Lazy arrays of known shape. An operation checks its operands, throwing Error if they do not fit,
-// and records a term in their Builder; make_plan turns the terms into fused loops.
+// Lazy arrays, whose extents are Sizes. An operation checks its operands, throwing Error if they do
+// not fit, and records a term in their Builder; make_plan turns the terms into fused loops.
 //
 // Arithmetic on 16-bit floats is done in float32, and its result is *held*: the array has the
 // 16-bit dtype, but its term stays in float32 until `rounded` is called. So in sqrt(x * x) a
@@ -7,8 +7,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
-#include <optional>
+#include <numeric>
 #include <span>
 
 #include "halcast/tensor.hpp"
@@ -26,11 +27,13 @@ struct Array {
   Builder* builder = nullptr;
   TermId term = -1;
   DType dtype = DType::Float32;
-  Dims shape;
+  Sizes shape;
   TermId rounded_term = -1;  // Of a held array: a quicker way to its rounded elements, if any.
 
   size_t rank() const { return shape.size(); }
-  int64_t size() const { return element_count(shape); }
+  Size size() const {
+    return std::accumulate(shape.begin(), shape.end(), Size(1), std::multiplies());
+  }
 };
 
 // Elementwise. Operands broadcast, and must have exactly the dtypes of the op's signature.
@@ -52,11 +55,11 @@ Array held_as(const Array& x, DType dtype);
 Array rounded(const Array& x);
 
 // Views, which cost nothing. Axes may be negative; extents are explicit, with no 0 or -1 to infer.
-Array reshape(const Array& x, Dims shape);
-Array expand(const Array& x, Ints shape);  // To the broadcast of x.shape and `shape`.
+Array reshape(const Array& x, Sizes shape);
+Array expand(const Array& x, SizeList shape);  // To the broadcast of x.shape and `shape`.
 Array transpose(const Array& x, Ints permutation);
 // `count` elements from `start`, all of which must lie inside the axis.
-Array slice(const Array& x, int64_t axis, int64_t start, int64_t count, int64_t step = 1);
+Array slice(const Array& x, int64_t axis, Size start, Size count, int64_t step = 1);
 
 Array concat(std::span<const Array> parts, int64_t axis);
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "runtime/fail.hpp"
-#include "runtime/regions/space.hpp"
 #include "runtime/terms/strided.hpp"
 
 namespace halcast {
@@ -15,10 +14,12 @@ namespace {
 
 constexpr int32_t kMaxWork = 1 << 20;
 
-Array literal(Builder& builder, DType dtype, int64_t bits, Dims shape = {}) {
-  return builder.add({.kind = TermKind::Literal, .dtype = dtype, .size = 1, .slot = bits},
+Array literal(Builder& builder, DType dtype, Size bits, Sizes shape = {}) {
+  return builder.add({.kind = TermKind::Literal, .dtype = dtype, .size = 1, .bits = bits},
                      std::move(shape));
 }
+
+bool any_varies(SizeList sizes) { return std::ranges::any_of(sizes, &Size::varies); }
 
 uint64_t highest_bits(DType dtype) {
   switch (dtype) {
@@ -53,18 +54,24 @@ std::optional<double> number_in(int64_t bits, DType dtype) {
 
 }  // namespace
 
-Array Builder::add(Term term, Dims shape) {
+Array Builder::add(Term term, Sizes shape) {
   const bool broadcasts = std::ranges::count(term.layout.strides, 0) != 0;
   term.label = label_;
   term.row = shape.empty() ? 1 : shape.back();
   term.work = term.kind == TermKind::Reduce ? kMaxWork : own_work(term);
   term.fed = term.kind == TermKind::Input;
   term.reduced = term.kind == TermKind::Reduce;
-  term.source = term.args.empty() || term.kind == TermKind::Gather ? term.size : 0;
+  term.source = term.args.empty() || term.kind == TermKind::Gather ? term.size.now() : 0;
+  term.plain = term.kind == TermKind::Map ? term.work == 1
+                                          : term.args.empty() || term.kind == TermKind::View;
+  term.varies = any_varies({{term.size, term.bits, term.outer, term.length, term.layout.offset}}) ||
+                any_varies(term.layout.extents) || any_varies(term.layout.strides);
   for (const TermId id : term.args) {
     const Term& arg = terms_[id];
     term.fed |= arg.fed;
-    term.source = std::max(term.source, arg.size < 0 ? term.size : arg.source);
+    term.varies |= arg.varies;
+    term.plain &= arg.plain;
+    term.source = std::max(term.source, arg.source < 0 ? term.size.now() : arg.source);
     if (broadcasts) continue;  // What lies beneath is smaller, and computed apart.
     term.work = std::min(term.work + arg.work, kMaxWork);
     term.reduced |= arg.reduced;
@@ -75,30 +82,30 @@ Array Builder::add(Term term, Dims shape) {
   return {this, static_cast<TermId>(terms_.size() - 1), dtype, std::move(shape)};
 }
 
-Array Builder::input(int slot, DType dtype, Dims shape, Ints strides) {
-  const int64_t size = element_count(shape);
+Array Builder::input(int slot, DType dtype, Sizes shape, SizeList strides) {
+  const Size size = element_count(shape);
   if (size == 0) return empty_array(*this, dtype, std::move(shape));
   Term term{.kind = TermKind::Input, .dtype = dtype, .size = size, .slot = slot};
   if (is_row_major(shape, strides)) return add(std::move(term), std::move(shape));
   term.size = -1;  // The view reaches where it likes, so is never taken for the whole input.
   const Array memory = add(std::move(term), {});
-  return view_of(memory, {memory.term, Dims(strides)}, std::move(shape));
+  return view_of(memory, {memory.term, Sizes(strides)}, std::move(shape));
 }
 
 Array Builder::constant(const Tensor& tensor) {
-  if (tensor.size() == 0) return empty_array(*this, tensor.dtype(), tensor.shape());
+  if (tensor.size() == 0) return empty_array(*this, tensor.dtype(), sizes_of(tensor.shape()));
   if (tensor.size() == 1) {
     static_assert(std::endian::native == std::endian::little);
     int64_t bits = 0;
     std::memcpy(&bits, tensor.data(), tensor.bytes());
-    return literal(*this, tensor.dtype(), bits, tensor.shape());
+    return literal(*this, tensor.dtype(), bits, sizes_of(tensor.shape()));
   }
   constants_.push_back(tensor);
   return add({.kind = TermKind::Constant,
               .dtype = tensor.dtype(),
               .size = tensor.size(),
-              .slot = static_cast<int64_t>(constants_.size() - 1)},
-             tensor.shape());
+              .slot = static_cast<int32_t>(constants_.size() - 1)},
+             sizes_of(tensor.shape()));
 }
 
 Array Builder::real(double value, DType dtype) {
@@ -111,9 +118,20 @@ Array Builder::real(double value, DType dtype) {
   return cast(literal(*this, DType::Float64, std::bit_cast<int64_t>(value)), dtype);
 }
 
-Array Builder::integer(int64_t value, DType dtype) {
+Array Builder::integer(Size value, DType dtype) {
   if (is_float(dtype)) return cast(integer(value), dtype);
-  return literal(*this, dtype, dtype == DType::Bool ? int64_t{value != 0} : value);
+  return literal(*this, dtype, dtype == DType::Bool ? Size(value != 0) : value);
+}
+
+Array Builder::integers(SizeList values, DType dtype) {
+  if (!any_varies(values) && dtype == DType::Int64) {
+    const Tensor list(dtype, {std::ssize(values)});
+    std::ranges::transform(values, list.elements<int64_t>().begin(), &Size::now);
+    return constant(list);
+  }
+  SmallVector<Array, 4> parts{empty_array(*this, dtype, {0})};
+  for (const Size value : values) parts.push_back(literal(*this, dtype, value, {1}));
+  return concat(parts, 0);
 }
 
 Array Builder::lowest(DType dtype) {
@@ -126,9 +144,9 @@ Array Builder::highest(DType dtype) {
   return literal(*this, dtype, static_cast<int64_t>(highest_bits(dtype)));
 }
 
-Array Builder::iota(int64_t count) {
+Array Builder::iota(Size count) {
   may_need(TermKind::Iota, Op::Add, DType::Int64);
-  if (element_count({&count, 1}) == 0) return empty_array(*this, DType::Int64, {0});
+  if (element_count(SizeList(&count, 1)) == 0) return empty_array(*this, DType::Int64, {0});
   return add({.kind = TermKind::Iota, .dtype = DType::Int64, .size = count}, {count});
 }
 
@@ -136,19 +154,20 @@ std::optional<double> Builder::uniform_value(const Array& array) const {
   if (general_) return std::nullopt;
   const DType dtype = stored_dtype(array);
   const Term* source = &term(array.term);
-  int64_t offset = 0;
+  Size offset = 0;
   if (source->kind == TermKind::View && source->layout.strides.size() <= 1 &&
-      (source->size == 1 || source->layout.strides[0] == 0)) {
+      (source->layout.strides.empty() || matches(source->layout.strides[0], 0))) {
     offset = source->layout.offset;
     source = &term(source->args[0]);
-  } else if (source->size != 1) {
+  } else if (!matches(source->size, 1)) {
     return std::nullopt;
   }
-  int64_t bits = source->slot;
+  if (offset.varies() || source->bits.varies()) return std::nullopt;
+  int64_t bits = source->bits.now();
   if (source->kind == TermKind::Constant) {
     const int size = size_of(dtype);
     const auto* data = static_cast<const std::byte*>(constant_at(source->slot).data());
-    std::memcpy(&bits, data + offset * size, size);
+    std::memcpy(&bits, data + offset.now() * size, size);
   } else if (source->kind != TermKind::Literal) {
     return std::nullopt;
   }

@@ -24,7 +24,7 @@ Array elementwise(Op op, DType dtype, DType result, std::span<const Array> opera
   Builder& builder = *operands[0].builder;
   builder.may_need(TermKind::Map, op, dtype, result);
   Term term{.kind = TermKind::Map, .dtype = result, .size = 0, .op = op, .op_dtype = dtype};
-  Dims shape = operands[0].shape;
+  Sizes shape = operands[0].shape;
   if (all_vary_alike(operands)) {
     term.size = builder.term(operands[0].term).size;
     for (const Array& operand : operands) term.args.push_back(operand.term);
@@ -34,7 +34,7 @@ Array elementwise(Op op, DType dtype, DType result, std::span<const Array> opera
   if (element_count(shape) == 0) return empty_array(builder, result, std::move(shape));
 
   SmallVector<Strided, kMaxArity> views;
-  Dims varying(shape.size(), 1);
+  Sizes varying(shape.size(), 1);
   for (const Array& operand : operands) {
     const Strided& view = views.emplace_back(strided(operand, shape));
     for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -44,7 +44,7 @@ Array elementwise(Op op, DType dtype, DType result, std::span<const Array> opera
   term.size = element_count(varying);
   const bool shrunk = varying != shape;
   for (size_t at = 0; at < operands.size(); ++at) {
-    const bool as_it_is = !shrunk && builder.term(operands[at].term).size == term.size;
+    const bool as_it_is = !shrunk && matches(builder.term(operands[at].term).size, term.size);
     term.args.push_back(as_it_is ? operands[at].term
                                  : view_of(operands[at], views[at], varying).term);
   }
@@ -78,7 +78,7 @@ std::optional<Array> shortcut(Op op, std::span<const Array> operands) {
   }
   const std::optional<double> y = x.builder->uniform_value(operands[1]);
   if (!y) return std::nullopt;
-  const Dims& shape = operands[1].shape;
+  const Sizes& shape = operands[1].shape;
   if ((op == Op::Add && y == 0) || (op == Op::Mul && y == 1)) return expand(x, shape);
   if (op == Op::Pow && y == 2) return expand(map(Op::Mul, {x, x}), shape);
   if (op == Op::Div && is_small_power_of_two(*y)) {

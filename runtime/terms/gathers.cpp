@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "runtime/fail.hpp"
-#include "runtime/regions/space.hpp"
 #include "runtime/terms/builder.hpp"
 #include "runtime/terms/strided.hpp"
 
@@ -34,8 +33,8 @@ Array offsets_along(const Array& data, const Strided& table, size_t axis, const 
 
 // `offsets` is followed by `trailing` axes of the result; `strides` walk the table on every axis.
 Array gathered(const Array& data, const Strided& table, const Array& offsets, size_t trailing,
-               Ints strides, Dims shape) {
-  Dims aligned = offsets.shape;
+               SizeList strides, Sizes shape) {
+  Sizes aligned = offsets.shape;
   aligned.resize(aligned.size() + trailing, 1);
   Term term{.kind = TermKind::Gather,
             .size = element_count(shape),
@@ -44,12 +43,29 @@ Array gathered(const Array& data, const Strided& table, const Array& offsets, si
   return add_picked(data, std::move(term), std::move(shape));
 }
 
-// `values` with its elements first..last-1 replaced by `middle`.
-Dims spliced(Ints values, size_t first, size_t last, Ints middle) {
-  Dims result(values.first(first));
-  result.append(middle);
-  result.append(values.subspan(last));
-  return result;
+// Picks from the operands of a cheap Map, and maps only what was picked: 16 rows of a float16 table
+// that is cast to float32 cost 16 rows of casts. None if the table is better computed whole.
+template <typename Pick>
+std::optional<Array> pick_first(const Array& data, const Sizes& shape, const Pick& pick) {
+  Builder& builder = *data.builder;
+  if (!is_cheap_map(builder.term(data.term))) return std::nullopt;
+  const Size count = element_count(shape);
+  const bool is_few = roughly_above(data.size(), 2 * count);
+  if (!is_few && !builder.is_general()) return std::nullopt;
+  Term map = builder.term(data.term);
+  map.size = count;
+  for (TermId& arg : map.args) {
+    const Array operand{&builder, arg, builder.term(arg).dtype, data.shape};
+    const Strided view = strided(operand);
+    const bool is_uniform = std::ranges::count(view.strides, 0) == std::ssize(view.strides);
+    arg = is_uniform
+              ? view_of(operand, {view.source, Sizes(shape.size(), 0), view.offset}, shape).term
+              : pick(operand).term;
+  }
+  Array result = builder.add(std::move(map), shape);
+  result.dtype = data.dtype;
+  // A general builder goes on, to note the kernels of the other way too.
+  return builder.is_general() ? std::nullopt : std::optional(std::move(result));
 }
 
 }  // namespace
@@ -57,10 +73,10 @@ Dims spliced(Ints values, size_t first, size_t last, Ints middle) {
 Array gather(const Array& data, const Array& indices, int64_t axis) {
   check_indices(data, indices);
   const size_t at = normalize_axis(axis, data.rank());
-  Dims shape = spliced(data.shape, at, at + 1, indices.shape);
+  Sizes shape = gathered_shape(data.shape, indices.shape, at);
   if (element_count(shape) == 0) return empty_array(*data.builder, data.dtype, std::move(shape));
 
-  const int64_t extent = data.shape[at];
+  const Size extent = data.shape[at];
   const std::optional<double> known = data.builder->uniform_value(indices);
   if (known && indices.size() == 1 && std::abs(*known) < 0x1p53) {
     const auto index = static_cast<int64_t>(*known);
@@ -68,9 +84,11 @@ Array gather(const Array& data, const Array& indices, int64_t axis) {
       return reshape(slice(data, axis, index < 0 ? index + extent : index, 1), std::move(shape));
     }
   }
+  const auto pick = [&](const Array& operand) { return gather(operand, indices, axis); };
+  if (std::optional<Array> picked = pick_first(data, shape, pick)) return *std::move(picked);
   const Strided table = table_of(data);
   return gathered(data, table, offsets_along(data, table, at, indices), data.rank() - at - 1,
-                  spliced(table.strides, at, at + 1, Dims(indices.rank(), 0)), std::move(shape));
+                  spliced(table.strides, at, at + 1, Sizes(indices.rank(), 0)), std::move(shape));
 }
 
 Array gather_elements(const Array& data, const Array& indices, int64_t axis) {
@@ -85,9 +103,12 @@ Array gather_elements(const Array& data, const Array& indices, int64_t axis) {
          data.shape, ": they need its rank, and may be longer only on axis ", at);
   }
   if (indices.size() == 0) return empty_array(*data.builder, data.dtype, indices.shape);
+  const auto pick = [&](const Array& operand) { return gather_elements(operand, indices, axis); };
+  if (std::optional<Array> picked = pick_first(data, indices.shape, pick))
+    return *std::move(picked);
   const Strided table = table_of(data);
   return gathered(data, table, offsets_along(data, table, at, indices), 0,
-                  spliced(table.strides, at, at + 1, Dims{0}), indices.shape);
+                  spliced(table.strides, at, at + 1, Sizes{0}), indices.shape);
 }
 
 Array gather_nd(const Array& data, const Array& indices, int64_t batch_dims) {
@@ -95,28 +116,32 @@ Array gather_nd(const Array& data, const Array& indices, int64_t batch_dims) {
   data.builder->may_need(TermKind::Map, Op::Add, DType::Int64);
   const auto batch = static_cast<size_t>(batch_dims);
   if (batch_dims < 0 || batch >= std::min(data.rank(), indices.rank()) ||
-      !std::ranges::equal(Ints(data.shape).first(batch), Ints(indices.shape).first(batch))) {
+      !std::ranges::equal(SizeList(data.shape).first(batch),
+                          SizeList(indices.shape).first(batch))) {
     fail(ErrorKind::Shape, "data of shape ", data.shape, " and indices of shape ", indices.shape,
          " do not share ", batch_dims, " batch axes with one more axis each");
   }
-  const auto depth = static_cast<size_t>(indices.shape.back());
+  const auto depth = static_cast<size_t>(indices.shape.back().pinned());
   if (depth < 1 || depth > data.rank() - batch) {
     fail(ErrorKind::Shape, "indices of shape ", indices.shape, " have ", depth,
          " coordinates, but data of shape ", data.shape, " takes 1 to ", data.rank() - batch);
   }
-  const Ints points = Ints(indices.shape).first(indices.rank() - 1);
-  Dims shape = spliced(data.shape, 0, batch + depth, points);
+  const SizeList points = SizeList(indices.shape).first(indices.rank() - 1);
+  Sizes shape = gathered_points_shape(data.shape, indices.shape, batch, depth);
   if (element_count(shape) == 0) return empty_array(*data.builder, data.dtype, std::move(shape));
+  const auto pick = [&](const Array& operand) { return gather_nd(operand, indices, batch_dims); };
+  if (std::optional<Array> picked = pick_first(data, shape, pick)) return *std::move(picked);
 
   const Strided table = table_of(data);
   Array offsets;
   for (size_t at = 0; at < depth; ++at) {
-    const Array coordinate = reshape(slice(indices, -1, static_cast<int64_t>(at), 1), Dims(points));
+    const Array coordinate =
+        reshape(slice(indices, -1, static_cast<int64_t>(at), 1), Sizes(points));
     const Array part = offsets_along(data, table, batch + at, coordinate);
     offsets = at == 0 ? part : map(Op::Add, {offsets, part});
   }
   return gathered(data, table, offsets, data.rank() - batch - depth,
-                  spliced(table.strides, batch, batch + depth, Dims(points.size() - batch, 0)),
+                  spliced(table.strides, batch, batch + depth, Sizes(points.size() - batch, 0)),
                   std::move(shape));
 }
 

@@ -15,15 +15,16 @@ inline const Array& like(const Array& /*peer*/, const Array& value) { return val
 Array like(const Array& peer, std::floating_point auto value) {
   return peer.builder->real(value, peer.dtype);
 }
-Array like(const Array& peer, std::integral auto value) {
+inline Array like(const Array& peer, Size value) {
   return peer.builder->integer(value, peer.dtype);
 }
 
 // Two arrays, or an array and a number in either order.
+template <typename T>
+concept Number = std::is_arithmetic_v<T> || std::same_as<T, Size>;
 template <typename A, typename B>
-concept ArrayPair =
-    (std::same_as<A, Array> && (std::same_as<B, Array> || std::is_arithmetic_v<B>)) ||
-    (std::is_arithmetic_v<A> && std::same_as<B, Array>);
+concept ArrayPair = (std::same_as<A, Array> && (std::same_as<B, Array> || Number<B>)) ||
+                    (Number<A> && std::same_as<B, Array>);
 
 // The first of the pair that is an array.
 template <typename A, ArrayPair<A> B>

@@ -23,11 +23,11 @@ Array identity_of(Builder& builder, Op op, DType dtype) {
 
 // [outer, length, inner] to [outer, 1, inner].
 Array reduce_middle(Op op, const Array& x) {
-  const int64_t outer = x.shape[0];
-  const int64_t length = x.shape[1];
-  const int64_t inner = x.shape[2];
+  const Size outer = x.shape[0];
+  const Size length = x.shape[1];
+  const Size inner = x.shape[2];
   if (length == 1) return x;
-  if (length <= (inner == 1 ? kMaxWholeElements : kReduceBlock)) {
+  if (length <= (inner == 1 ? x.builder->machine().l2_elements() : kReduceBlock)) {
     return x.builder->add({.kind = TermKind::Reduce,
                            .dtype = x.dtype,
                            .size = outer * inner,
@@ -40,8 +40,8 @@ Array reduce_middle(Op op, const Array& x) {
                           {outer, 1, inner});
   }
   // Too long for a tile. The blocks of the fixed order become rows, which threads can share.
-  const int64_t blocks = length / kReduceBlock;
-  const int64_t rest = length % kReduceBlock;
+  const Size blocks = length / kReduceBlock;
+  const Size rest = length % kReduceBlock;
   const Array rows = reshape(slice(x, 1, 0, length - rest), {outer * blocks, kReduceBlock, inner});
   Array partial = reshape(reduce_middle(op, rows), {outer, blocks, inner});
   if (rest != 0) {
@@ -60,22 +60,22 @@ Array reduce(Op op, const Array& x, Ints axes, bool keep_dims) {
   }
   x.builder->may_need(TermKind::Reduce, op, x.dtype);
   std::array<bool, kMaxRank> reduced{};
-  for (const int64_t axis : normalize_axes(axes, x.rank())) reduced.at(axis) = true;
-  Dims shape;
-  for (size_t axis = 0; axis < x.rank(); ++axis) {
-    if (!reduced[axis] || keep_dims) shape.push_back(reduced[axis] ? 1 : x.shape[axis]);
-  }
+  const Dims normal = normalize_axes(axes, x.rank());
+  for (const int64_t axis : normal) reduced.at(axis) = true;
+  Sizes shape = reduced_shape(x.shape, normal, keep_dims);
   if (x.size() == 0) return expand(identity_of(*x.builder, op, x.dtype), shape);
   if (x.size() == element_count(shape)) return reshape(x, std::move(shape));
 
   Array result = x;
   // Blocks would cut across the rows of a broadcast, which then had to be stored.
-  const bool by_axis = !is_ordered(op, x.dtype) && x.builder->term(x.term).source < x.size();
-  int64_t inner = 1;
+  const bool by_axis = !is_ordered(op, x.dtype) && x.builder->term(x.term).source < x.size().now();
+  const int64_t longest = x.builder->machine().l2_elements();
+  Size inner = 1;
   for (size_t end = x.rank(); end > 0;) {
-    int64_t length = 1;
+    Size length = 1;
     for (; end > 0 && (reduced[end - 1] || x.shape[end - 1] == 1); --end) {
-      if (by_axis && length >= kReduceLanes && length * x.shape[end - 1] > kMaxWholeElements) break;
+      if (by_axis && roughly_above(length * x.shape[end - 1], longest) && length >= kReduceLanes)
+        break;
       length *= x.shape[end - 1];
     }
     result = reduce_middle(op, reshape(result, {result.size() / length / inner, length, inner}));

@@ -9,7 +9,7 @@
 namespace halcast {
 
 // 0, 1, ... count-1 along `axis` of `rank`, as int32 if that holds `count`: twice the lanes.
-Array positions(Builder& builder, int64_t count, size_t axis = 0, size_t rank = 1);
+Array positions(Builder& builder, Size count, size_t axis = 0, size_t rank = 1);
 
 // That of integers is truncated, and does not overflow.
 Array mean(const Array& x, Ints axes, bool keep_dims = true);

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "halcast/tensor.hpp"
+#include "runtime/machine.hpp"
 #include "runtime/ops.hpp"
 #include "runtime/terms/array.hpp"
 
@@ -14,15 +15,19 @@ namespace halcast {
 
 // Position i, with digits d in the row-major numbering of `extents`, maps to offset + d . strides.
 struct Layout {
-  Dims extents;
-  Dims strides;
-  int64_t offset = 0;
+  Sizes extents;
+  Sizes strides;
+  Size offset = 0;
 };
+
+// The same map with no axis of extent 1 and no two neighbours that one axis could replace:
+// extents [2,1,3,4] with strides [12,7,4,1] become [24] with [1].
+Layout simplified(SizeList extents, SizeList strides, Size offset);
 
 enum class TermKind : uint8_t {
   Input,     // Memory that each run supplies: input `slot`.
   Constant,  // Memory that the plan holds: constant `slot`.
-  Literal,   // One element, whose bits are `slot`.
+  Literal,   // One element, whose bits are `bits`.
   Iota,      // Element i is i, as an int64.
   View,      // Element i is args[0][layout(i)].
   Map,       // Element i is op(args[0][i], ...).
@@ -34,42 +39,41 @@ enum class TermKind : uint8_t {
 struct Term {
   TermKind kind;
   DType dtype = DType::Float32;
-  int64_t size = 0;
+  Size size = 0;
   SmallVector<TermId, kMaxArity> args = {};
   Op op = Op::Add;
   DType op_dtype = DType::Float32;  // The T of the op's signature.
   Layout layout = {};
-  int64_t slot = 0;
-  int64_t outer = 1;
-  int64_t length = 1;
-  int64_t inner = 1;
+  int32_t slot = 0;
+  Size bits = 0;  // Only those of an integer may vary from call to call.
+  Size outer = 1;
+  Size length = 1;
+  Size inner = 1;
 
   // Filled in by the Builder.
-  int64_t row = 1;     // The last extent of the shape that it was made under.
+  Size row = 1;        // The last extent of the shape that it was made under.
   int64_t source = 0;  // The most elements that it takes from any one input or constant.
   int32_t label = -1;
-  int32_t work = 0;      // Rough cost of computing one element from memory; see kCostlyWork.
+  int32_t work = 0;      // The cheap ops that one element is worth, computed from memory.
   bool fed = false;      // It depends on an Input's elements.
+  bool varies = false;   // Its elements may depend on a call's numbers.
+  bool plain = true;     // It is made of views and cheap elementwise ops alone.
   bool reduced = false;  // It is, or is computed element for element from, a Reduce.
 };
 
-inline constexpr int32_t kCostlyWork = 10;  // A costly op, where any other counts 1.
-
-constexpr int32_t work_of(Op op, DType dtype) {
-  return has_trait(op, is_float(dtype) ? kCostly : kFaults) && op != Op::Index ? kCostlyWork : 1;
-}
-
-// For one element, from those of its args.
-constexpr int32_t own_work(const Term& term) {
+// The cheap ops that one element is worth, from those of its args.
+inline int32_t own_work(const Term& term) {
   switch (term.kind) {
-    case TermKind::Map: return work_of(term.op, term.op_dtype);
-    case TermKind::Gather: return 2;
-    case TermKind::Reduce: return static_cast<int32_t>(term.length);
+    case TermKind::Map: return cost::of_op(term.op, term.op_dtype);
+    case TermKind::Gather: return cost::kGatherOfRows;
+    case TermKind::Reduce: return static_cast<int32_t>(term.length.now());
     default: return 0;
   }
 }
 
-// The most elements of one value that a tile is made to hold: a row that stays in the L2 cache.
-inline constexpr int64_t kMaxWholeElements = 1 << 16;
+// Whether computing an element of a Map costs no more than fetching a stored one from memory.
+inline bool is_cheap_map(const Term& term) {
+  return term.kind == TermKind::Map && term.plain && term.work <= cost::kMemory;
+}
 
 }  // namespace halcast

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "runtime/fail.hpp"
-#include "runtime/regions/space.hpp"
 #include "runtime/terms/builder.hpp"
 #include "runtime/terms/strided.hpp"
 
@@ -11,18 +10,18 @@ namespace halcast {
 namespace {
 
 // Strides on the axes of `shape`, if each of them lies within one axis of the layout.
-std::optional<Dims> strides_under(const Layout& layout, Ints shape) {
-  Dims strides(shape.size(), 0);
+std::optional<Sizes> strides_under(const Layout& layout, SizeList shape) {
+  Sizes strides(shape.size(), 0);
   size_t at = layout.extents.size();
-  int64_t left = 1;  // Of the layout's axis `at`.
-  int64_t stride = 0;
+  Size left = 1;  // Of the layout's axis `at`.
+  Size stride = 0;
   for (size_t axis = shape.size(); axis-- > 0;) {
     if (shape[axis] == 1) continue;
     if (left == 1) {
       left = layout.extents[--at];
       stride = layout.strides[at];
     }
-    if (left % shape[axis] != 0) return std::nullopt;
+    if (!matches(left % shape[axis], 0)) return std::nullopt;
     strides[axis] = stride;
     stride *= shape[axis];
     left /= shape[axis];
@@ -46,10 +45,25 @@ Array concat_held(std::span<const Array> parts, int64_t axis) {
 
 }  // namespace
 
+Layout simplified(SizeList extents, SizeList strides, Size offset) {
+  Layout layout{.offset = offset};
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    if (extents[axis] == 1) continue;
+    if (!layout.extents.empty() && matches(layout.strides.back(), strides[axis] * extents[axis])) {
+      layout.extents.back() *= extents[axis];
+      layout.strides.back() = strides[axis];
+    } else {
+      layout.extents.push_back(extents[axis]);
+      layout.strides.push_back(strides[axis]);
+    }
+  }
+  return layout;
+}
+
 Strided strided(const Array& x) {
   const Term& term = x.builder->term(x.term);
   if (term.kind == TermKind::View) {
-    if (std::optional<Dims> strides = strides_under(term.layout, x.shape)) {
+    if (std::optional<Sizes> strides = strides_under(term.layout, x.shape)) {
       return {term.args[0], std::move(*strides), term.layout.offset};
     }
   }
@@ -60,18 +74,18 @@ Strided strided(const Array& x) {
   return view;
 }
 
-Strided strided(const Array& x, Ints shape) {
+Strided strided(const Array& x, SizeList shape) {
   Strided view = strided(x);
   while (view.strides.size() < shape.size()) view.strides.insert(view.strides.begin(), 0);
   return view;
 }
 
-Array view_of(const Array& like, const Strided& view, Dims shape) {
+Array view_of(const Array& like, const Strided& view, Sizes shape) {
   Builder& builder = *like.builder;
-  const int64_t size = element_count(shape);
+  const Size size = element_count(shape);
   Layout layout = simplified(shape, view.strides, view.offset);
-  const bool in_order = layout.strides.empty() || layout.strides == Dims{1};
-  if (in_order && layout.offset == 0 && size == builder.term(view.source).size) {
+  const bool in_order = layout.strides.empty() || layout.strides == Sizes{1};
+  if (in_order && matches(size, builder.term(view.source).size) && layout.offset == 0) {
     return {&builder, view.source, like.dtype, std::move(shape)};
   }
   return add_picked(
@@ -80,18 +94,18 @@ Array view_of(const Array& like, const Strided& view, Dims shape) {
       std::move(shape));
 }
 
-Array add_picked(const Array& like, Term term, Dims shape) {
+Array add_picked(const Array& like, Term term, Sizes shape) {
   term.dtype = stored_dtype(like);
   Array array = like.builder->add(std::move(term), std::move(shape));
   array.dtype = like.dtype;
   return array;
 }
 
-Array empty_array(Builder& builder, DType dtype, Dims shape) {
+Array empty_array(Builder& builder, DType dtype, Sizes shape) {
   return builder.add({.kind = TermKind::Literal, .dtype = dtype, .size = 0}, std::move(shape));
 }
 
-Array reshape(const Array& x, Dims shape) {
+Array reshape(const Array& x, Sizes shape) {
   if (element_count(shape) != x.size()) {
     fail(ErrorKind::Shape, "cannot reshape ", x.shape, " to ", shape, ": ", x.size(),
          " elements against ", element_count(shape));
@@ -99,9 +113,9 @@ Array reshape(const Array& x, Dims shape) {
   return {x.builder, x.term, x.dtype, std::move(shape), x.rounded_term};
 }
 
-Array expand(const Array& x, Ints shape) {
-  Dims result = broadcast_shape(x.shape, shape);
-  const int64_t size = element_count(result);
+Array expand(const Array& x, SizeList shape) {
+  Sizes result = broadcast_shape(x.shape, shape);
+  const Size size = element_count(result);
   if (size == x.size()) return {x.builder, x.term, x.dtype, std::move(result)};
   if (size == 0) return empty_array(*x.builder, x.dtype, std::move(result));
   const Strided view = strided(x, result);
@@ -113,23 +127,21 @@ Array transpose(const Array& x, Ints permutation) {
     fail(ErrorKind::Shape, "permutation ", permutation, " does not fit shape ", x.shape);
   }
   const Dims axes = normalize_axes(permutation, x.rank());
-  Dims shape;
-  for (const int64_t axis : axes) shape.push_back(x.shape[axis]);
+  Sizes shape = permuted(x.shape, axes);
   if (x.size() == 0) return reshape(x, std::move(shape));
   const Strided from = strided(x);
-  Strided view{from.source, {}, from.offset};
-  for (const int64_t axis : axes) view.strides.push_back(from.strides[axis]);
-  return view_of(x, view, std::move(shape));
+  return view_of(x, {from.source, permuted(from.strides, axes), from.offset}, std::move(shape));
 }
 
-Array slice(const Array& x, int64_t axis, int64_t start, int64_t count, int64_t step) {
+Array slice(const Array& x, int64_t axis, Size start, Size count, int64_t step) {
   const size_t at = normalize_axis(axis, x.rank());
-  Dims shape = x.shape;
+  Sizes shape = x.shape;
   shape[at] = count;
   if (element_count(shape) == 0) return empty_array(*x.builder, x.dtype, std::move(shape));
   if (count == 1) step = 0;  // It may be any number then, and must not overflow below.
-  const __int128 last = start + static_cast<__int128>(count - 1) * step;
-  if (start < 0 || start >= x.shape[at] || last < 0 || last >= x.shape[at]) {
+  const auto inside = [&](Size place) { return place >= 0 && place < x.shape[at]; };
+  const bool is_modest = step == 0 || std::abs(step) <= kMaxElements / (count.now() - 1);
+  if (!inside(start) || !is_modest || !inside(start + (count - 1) * step)) {
     fail(ErrorKind::Shape, count, " elements from ", start, " in steps of ", step,
          " do not lie inside axis ", at, " of shape ", x.shape);
   }
@@ -145,13 +157,13 @@ Array concat(std::span<const Array> parts, int64_t axis) {
   const Array& first = parts.front();
   const size_t at = normalize_axis(axis, first.rank());
   Term term{.kind = TermKind::Concat, .dtype = first.dtype, .size = 0};
-  Dims shape = first.shape;
+  Sizes shape = first.shape;
   shape[at] = 0;
   for (const Array& part : parts) {
     if (part.dtype != first.dtype) {
       fail(ErrorKind::Type, "cannot concatenate ", first.dtype, " and ", part.dtype);
     }
-    Dims expected = first.shape;
+    Sizes expected = first.shape;
     if (part.rank() == first.rank()) expected[at] = part.shape[at];
     if (part.shape != expected) {
       fail(ErrorKind::Shape, "cannot concatenate shapes ", first.shape, " and ", part.shape,
@@ -163,9 +175,9 @@ Array concat(std::span<const Array> parts, int64_t axis) {
   }
   if (term.size == 0) return empty_array(*first.builder, first.dtype, std::move(shape));
   if (term.args.size() == 1) return {first.builder, term.args[0], first.dtype, std::move(shape)};
-  term.outer = element_count(Ints(shape).first(at));
+  term.outer = element_count(SizeList(shape).first(at));
   term.length = shape[at];
-  term.inner = element_count(Ints(shape).subspan(at + 1));
+  term.inner = element_count(SizeList(shape).subspan(at + 1));
   return first.builder->add(std::move(term), std::move(shape));
 }
 

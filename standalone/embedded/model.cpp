@@ -45,7 +45,8 @@ const Executable& executable() {
 
 // The plan for some inputs, whose outputs' shapes it has reported.
 struct PlannedCall {
-  PlannedCall(std::span<const Input> inputs, std::span<const Output> outputs) {
+  PlannedCall(std::span<const Input> inputs, std::span<const Output> outputs,
+              const Parallel& parallel = {}) {
     const Ports& ports = executable().ports();
     views.resize(inputs.size());
     for (size_t at = 0; at < inputs.size(); ++at) {
@@ -57,28 +58,29 @@ struct PlannedCall {
       views[at].shape.append(Ints(shape, info.shape->size()));
       call.feed(at, views[at]);
     }
-    bound = executable().plan(call);
+    call.parallel = parallel;
+    run.prepare();
     for (size_t at = 0; at < outputs.size(); ++at) report(at, outputs[at]);
   }
 
   void report(size_t at, const Output& output) const {
-    const Dims& shape = bound->outputs[at].shape;
+    const auto& [dtype, shape, bytes] = run.plan().outputs[at];
     if (shape.size() > output.shape.size()) {
       fail(ErrorKind::Shape, describe(at), ", but its struct holds ", output.shape.size(), " axes");
     }
-    output.size = bound->outputs[at].bytes / size_of(bound->outputs[at].dtype);
+    output.size = bytes.now() / size_of(dtype);
     output.rank = shape.size();
-    std::ranges::copy(shape, output.shape.begin());
+    std::ranges::copy(now(shape), output.shape.begin());
   }
 
   std::string describe(size_t at) const {
     return text_of("output \"", executable().ports().outputs()[at].name, "\" is ",
-                   bound->outputs[at].dtype, bound->outputs[at].shape);
+                   run.plan().outputs[at].dtype, run.plan().outputs[at].shape);
   }
 
   SmallVector<TensorView, 8> views;
   Call call;
-  SharedPlan bound;
+  Run run{executable(), call};
 };
 
 }  // namespace
@@ -92,7 +94,7 @@ int find_shapes(std::span<const Input> inputs, std::span<const Output> outputs) 
 
 int run_model(std::span<const Input> inputs, std::span<const Output> outputs, int threads) try {
   if (threads < 0) fail(ErrorKind::Invalid, "threads is ", threads, "; give 0 for all cores");
-  PlannedCall planned(inputs, outputs);
+  const PlannedCall planned(inputs, outputs, thread_pool(threads));
   SmallVector<void*, 8> buffers;
   for (const Output& output : outputs) {
     const size_t room = output.data != nullptr ? output.capacity : 0;
@@ -102,8 +104,7 @@ int run_model(std::span<const Input> inputs, std::span<const Output> outputs, in
     }
     buffers.push_back(output.data);
   }
-  planned.call.parallel = thread_pool(threads);
-  executable().run(*planned.bound, planned.call, buffers);
+  planned.run.finish(buffers);
   return HALCAST_OK;
 } catch (...) {
   return api::report_current_exception();

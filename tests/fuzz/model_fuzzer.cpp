@@ -79,11 +79,19 @@ TensorView in_some_layout(const Tensor& tensor, Random& random) {
 bool is_brief(const Executable& executable, std::span<const TensorView> inputs) {
   Call call;
   for (const TensorView& input : inputs) call.inputs.push_back(&input);
-  executable.plan(call);
-  Builder builder;
-  std::vector<Array> values;
-  executable.lower(builder, call, values);
-  return std::ranges::all_of(values, [](const Array& x) { return x.size() <= kMaxRunElements; });
+  struct TooLong {};
+  try {
+    Run(executable, call).inspect([](const StepCall& step) {
+      const LoweredStep lowered(step);
+      make_plan(lowered.builder, lowered.outputs, step.context.options);
+      for (const auto& [id, array] : lowered.values) {
+        if (array.size() > kMaxRunElements) throw TooLong();
+      }
+    });
+  } catch (const TooLong&) {
+    return false;
+  }
+  return true;
 }
 
 void run(const Session& session, Random& random) {

@@ -19,7 +19,7 @@ struct Draft : Program {
     return instructions.size() - 1;
   }
 
-  uint16_t read(DType dtype, Step step, Kind kind = Kind::Load, uint16_t offset = 0) {
+  uint16_t read(DType dtype, ColumnStep step, Kind kind = Kind::Load, uint16_t offset = 0) {
     inputs.push_back({dtype, step});
     return add({kind, Op::Add, dtype, dtype, static_cast<uint16_t>(inputs.size() - 1), {offset}});
   }
@@ -212,7 +212,7 @@ TEST(Compiled, UniformValuesFillAndReduceARow) {
 }
 
 TEST(Compiled, GatheredRowsJoinTheirReaders) {
-  for (const Step step : {kDense, kMaxStep}) {
+  for (const ColumnStep step : {kDense, kMaxStep}) {
     Draft p;
     const uint16_t rows = p.read(Float32, kDense, Kind::Gather, p.read(Int64, kUniform));
     const uint16_t y = p.map(Op::Sub, {rows, p.read(Float32, step)});
@@ -230,7 +230,7 @@ Draft random_program(std::mt19937_64& random) {
   const auto any_dtype = [&] { return kDTypes[random() % kDTypes.size()].dtype; };
   const auto earlier = [&] { return static_cast<uint16_t>(random() % p.instructions.size()); };
   for (int input = 0; input < 3; ++input)
-    p.read(any_dtype(), static_cast<Step>(random() % (kMaxStep + 1)));
+    p.read(any_dtype(), static_cast<ColumnStep>(random() % (kMaxStep + 1)));
   for (int ops = 0; ops < 6;) {
     const OpInfo& info = kOps[random() % kOps.size()];
     const DType dtype = any_dtype();

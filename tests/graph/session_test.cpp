@@ -111,34 +111,42 @@ TEST_F(SessionTest, UsesTheCallersParallelFor) {
   EXPECT_GT(tasks, 1);
 }
 
-TEST_F(SessionTest, KeepsAPlanForEachLayout) {
-  const Executable& executable = session_.executable();
-  const Call call{.inputs = {&inputs_[0], &inputs_[1]}};
-  const Call swapped{.inputs = {&inputs_[1], &inputs_[0]}};
-  EXPECT_EQ(executable.plan_if_ready(call), nullptr);
-  const SharedPlan plan = executable.plan(call);
-  EXPECT_NE(executable.plan(swapped), plan);
-  EXPECT_EQ(executable.plan_if_ready(call), plan);
+bool has_plan(const Session& session, std::span<const TensorView> inputs) {
+  Call call;
+  for (const TensorView& input : inputs) call.inputs.push_back(&input);
+  return halcast::Run(session.executable(), call).prepare_if_ready();
 }
 
-TEST(Session, KeepsAPlanForEachFedShapeButNotForOtherData) {
+TEST_F(SessionTest, OnePlanServesAKindOfShape) {
+  std::vector<float> x(100);
+  const auto inputs = [&](int64_t a, int64_t b) {
+    return std::array{TensorView{x.data(), DType::Float32, {a}},
+                      TensorView{x.data(), DType::Float32, {b}}};
+  };
+  EXPECT_FALSE(has_plan(session_, inputs(7, 7)));
+  session_.run(inputs(7, 7));
+  EXPECT_TRUE(has_plan(session_, inputs(100, 100)));
+  EXPECT_FALSE(has_plan(session_, inputs(7, 1)));
+  EXPECT_FALSE(has_plan(session_, inputs(7, 8)));
+}
+
+TEST(Session, OnePlanServesAKindOfFedShape) {
   const Session session(reshape_to_fed_shape());
   std::vector<float> x(6);
   std::array<int64_t, 2> shape{2, 3};
+  session.run(std::array{view_of(x), TensorView{shape.data(), DType::Int64, {2}}});
+  x.resize(35);
   const std::array<TensorView, 2> inputs{view_of(x), {shape.data(), DType::Int64, {2}}};
-  const Call call{.inputs = {&inputs[0], &inputs[1]}};
-  const SharedPlan plan = session.executable().plan(call);
-  shape = {6, 1};
-  EXPECT_THAT(session.run(inputs)[0].shape(), ElementsAre(6, 1));
-  shape = {2, 3};
-  x[0] = 1;
-  EXPECT_EQ(session.executable().plan_if_ready(call), plan);
+  EXPECT_FALSE(has_plan(session, inputs));
+  shape = {7, 5};
+  EXPECT_TRUE(has_plan(session, inputs));
+  EXPECT_THAT(session.run(inputs)[0].shape(), ElementsAre(7, 5));
 }
 
-TEST(Session, ManyThreadsRunMoreShapesThanTheCacheHolds) {
+TEST(Session, ManyThreadsRunChangingShapes) {
   const Session session(reshape_to_fed_shape());
   const auto work = [&](int64_t first) {
-    for (int64_t size = first; size < int64_t{PlanCache::kMaxPlans}; size += 2) {
+    for (int64_t size = first; size < 1024; size += 2) {
       std::vector<float> x(size, static_cast<float>(size));
       std::array<int64_t, 2> shape{size, 1};
       if (first % 4 >= 2) shape = {1, size};
@@ -150,24 +158,6 @@ TEST(Session, ManyThreadsRunMoreShapesThanTheCacheHolds) {
   };
   std::vector<std::jthread> threads;
   for (int64_t first = 1; first <= 8; ++first) threads.emplace_back(work, first);
-}
-
-TEST(PlanCache, EvictsThePlanUsedLeastLately) {
-  PlanCache cache;
-  for (int64_t key = 0; key <= int64_t{PlanCache::kMaxPlans}; ++key) {
-    cache.insert(Dims{key}, {});
-    ASSERT_NE(cache.find(Dims{0}), nullptr);
-  }
-  EXPECT_EQ(cache.find(Dims{1}), nullptr);
-  EXPECT_NE(cache.find(Dims{2}), nullptr);
-}
-
-TEST(PlanCache, IsBoundedByWeightButKeepsTheLatestPlan) {
-  PlanCache cache;
-  cache.insert(Dims{1}, {});
-  const SharedPlan heavy = cache.insert(Dims{2}, {.weight = 2 * PlanCache::kMaxWeight});
-  EXPECT_EQ(cache.find(Dims{1}), nullptr);
-  EXPECT_EQ(cache.insert(Dims{2}, {}), heavy);
 }
 
 }  // namespace

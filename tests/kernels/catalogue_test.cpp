@@ -28,7 +28,8 @@ Isa choose(std::string_view name, std::span<const Catalogue* const> catalogues) 
 TEST(Catalogue, TheBestSupportedIsTheDefault) {
   const Isa chosen = choose("", built_catalogues());
   EXPECT_TRUE(cpu_supports(chosen));
-  for (const Catalogue* catalogue : usable_catalogues()) EXPECT_GE(chosen, catalogue->isa);
+  for (const Catalogue* catalogue : usable_catalogues())
+    EXPECT_GE(info_of(chosen).vector_bytes, info_of(catalogue->isa).vector_bytes);
 }
 
 TEST(Catalogue, ChoosingOneMapsTheConstantsThatKernelsLoadUnderAMask) {

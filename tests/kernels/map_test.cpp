@@ -146,7 +146,7 @@ class Map : public testing::TestWithParam<size_t> {};
 
 TEST_P(Map, MatchesTheOracleOnEveryDtypeAndLayout) {
   const OpInfo& info = kOps[GetParam()];
-  for (const auto& [dtype, name, size] : kDTypes) {
+  for (const auto& [dtype, name, size, category] : kDTypes) {
     if (!contains(info.dtypes, dtype) || (is_half(dtype) && has_trait(info.op, kCostly))) continue;
     if (info.op == Op::Cast) {
       for (const DTypeInfo& to : kDTypes) {

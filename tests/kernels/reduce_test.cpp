@@ -49,7 +49,7 @@ TEST(Reduce, FollowsTheFixedOrder) {
   std::vector<int64_t> lengths = row_lengths();
   lengths.push_back(kReduceBlock);
   for (const OpInfo& info : kOps) {
-    for (const auto& [dtype, name, size] : kDTypes) {
+    for (const auto& [dtype, name, size, category] : kDTypes) {
       if (!has_trait(info.op, kReduces) || !contains(info.dtypes, dtype) || is_half(dtype))
         continue;
       for (const int64_t columns : lengths) {

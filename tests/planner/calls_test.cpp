@@ -26,7 +26,7 @@ TEST_F(Calls, ShortRowsBecomeLongOnes) {
   const KernelCall& last = nest.calls.back();
   ASSERT_EQ(name_of(last), "multiply");
   const int64_t block = last.columns.loop < 0 ? 1 : nest.loops[last.columns.loop].block;
-  EXPECT_GE(last.columns.unit * block, 64);
+  EXPECT_GE(last.columns.unit.now() * block, 64);
 }
 
 TEST_F(Calls, WorkOnARowAloneIsNotRepeatedForEachTile) {
@@ -46,7 +46,7 @@ TEST_F(Calls, EachLayoutHasItsOwnCopy) {
   EXPECT_THAT(calls_of(transpose(input({64, 64}), Dims{1, 0})), ElementsAre("transpose"));
   EXPECT_THAT(calls_of(transpose(input({3, 500}), Dims{1, 0})), ElementsAre("interleave"));
   EXPECT_THAT(calls_of(slice(input({1000}), 0, 1, 500, 2)), ElementsAre("deinterleave"));
-  EXPECT_THAT(calls_of(expand(input({20, 1}), Dims{20, 50})), ElementsAre("fill"));
+  EXPECT_THAT(calls_of(expand(input({20, 1}), Sizes{20, 50})), ElementsAre("fill"));
 }
 
 TEST_F(Calls, AShortRowIsOneWiderElementOnlyIfItsStrideIsWhole) {
@@ -55,9 +55,9 @@ TEST_F(Calls, AShortRowIsOneWiderElementOnlyIfItsStrideIsWhole) {
 }
 
 TEST_F(Calls, OnlyDataBeyondTheCacheIsPrefetchedAndStreamed) {
-  const Array result = sqrt(abs(input({1 << 20}))) - input({1 << 20});
   for (const bool beyond : {false, true}) {
-    options.cache_bytes = beyond ? 1 << 20 : 1 << 30;
+    const int64_t count = beyond ? 1 << 23 : 1 << 19;
+    const Array result = sqrt(abs(input({count}))) - input({count});
     const Nest nest = plan_of(result).nests[0];
     EXPECT_EQ(!nest.prefetches.empty(), beyond);
     EXPECT_EQ(nest.streams, beyond && stream_kernel(options.catalogue->isa) != nullptr);

@@ -15,7 +15,7 @@ namespace halcast::test {
 
 class Planner : public testing::Test {
  protected:
-  Array input(Dims shape, DType dtype = DType::Float32) {
+  Array input(Sizes shape, DType dtype = DType::Float32) {
     return builder.input(inputs_++, dtype, std::move(shape));
   }
 
@@ -45,8 +45,9 @@ class Planner : public testing::Test {
     return names;
   }
 
-  Builder builder;
-  PlanOptions options{&default_catalogue()};
+  // The same on every CPU: 64-byte vectors, tiles of 8 KB, and 16 MB of cache.
+  PlanOptions options{.machine = {.l1 = 48 << 10}};
+  Builder builder{options.machine};
 
  private:
   int inputs_ = 0;

@@ -47,7 +47,7 @@ TEST_F(Fusion, ATotalThatEveryElementNeedsIsAnEarlierRegion) {
   const Array x = input({4096, 4096});
   const Regions regions = regions_of(x / reduce(Op::Add, x, Dims{0, 1}, true));
   EXPECT_GT(regions.list.size(), 1);
-  for (const int64_t bytes : regions.temporary_bytes) EXPECT_LE(bytes, 4096 * 4);
+  for (const Size bytes : regions.temporary_bytes) EXPECT_LE(bytes.now(), 4096 * 4);
 }
 
 TEST_F(Fusion, ATemporarysRoomIsUsedAgain) {

@@ -15,9 +15,9 @@ class Tiles : public Planner {
   std::vector<int64_t> tile_of(const Array& result, int64_t budget) const {
     const Regions regions = regions_of(result);
     EXPECT_EQ(regions.list.size(), 1);
-    const Dims tile = choose_tile(builder, regions.list[0], budget);
+    const Sizes tile = choose_tile(builder, regions.list[0], budget);
     std::vector<int64_t> extents;
-    for (const AxisId axis : regions.list[0].space.order()) extents.push_back(tile[axis]);
+    for (const AxisId axis : regions.list[0].space.order()) extents.push_back(tile[axis].now());
     return extents;
   }
 };

@@ -145,7 +145,7 @@ TEST(CApi, EveryOpAndDTypeAgreesOnBothPaths) {
   for (const OpInfo& info : std::span(kOps).first(HALCAST_OP_COUNT)) {
     halcast_op op = -1;
     ASSERT_EQ(halcast_find_op(std::string(info.name).c_str(), &op), HALCAST_OK);
-    for (const auto& [dtype, name, size] : kDTypes) {
+    for (const auto& [dtype, name, size, category] : kDTypes) {
       SCOPED_TRACE(std::string(info.name) + " on " + std::string(name));
       std::array<uint8_t, 80> bytes{};
       for (size_t at = 0; at < bytes.size(); ++at) bytes[at] = size == 1 ? 1 : 0x31 + at % 13;
@@ -320,23 +320,24 @@ TEST(CApi, ACallersParallelForMayItselfMakeCalls) {
   EXPECT_EQ(loops, 1);
 }
 
-TEST(CApi, SmallCallsDoNotAllocateEvenTheFirstTime) {
-  std::jthread([] {
-    Floats x = counting(32);
-    Longs indices{3, 2, 1, 0};
-    const View matrix{x.data(), {4, 4}};
-    const View turned{x.data(), {4, 4}, {1, 4}};
-    const View row{x.data(), {4}};
-    const View out{&x[16], {4, 4}};
-    const View order{indices.data(), {4}, {}, HALCAST_INT64};
+TEST(CApi, SmallCallsOfAKnownKindDoNotAllocateAtNewExtents) {
+  Floats x = counting(512);
+  Longs indices(16);
+  for (const int64_t n : {9, 15, 10, 13}) {
+    const View matrix{x.data(), {n, n}};
+    const View turned{x.data(), {n, n}, {1, n}};
+    const View row{x.data(), {n}};
+    const View out{&x[256], {n, n}};
+    const View order{indices.data(), {n}, {}, HALCAST_INT64};
+    const int64_t last_axis = 1;
     const int64_t before = allocations;
     EXPECT_EQ(halcast_add(nullptr, matrix, row, out), HALCAST_OK);
-    EXPECT_EQ(halcast_add(nullptr, turned, row, matrix), HALCAST_OK);
-    EXPECT_EQ(halcast_add_alpha(nullptr, turned, row, 2, out), HALCAST_OK);
+    EXPECT_EQ(halcast_add_alpha(nullptr, matrix, row, 2, out), HALCAST_OK);
     EXPECT_EQ(halcast_gather(nullptr, matrix, order, 0, out), HALCAST_OK);
-    EXPECT_EQ(halcast_reduce(nullptr, HALCAST_MEAN, out, &indices[2], 1, row), HALCAST_OK);
-    EXPECT_EQ(allocations, before);
-  }).join();
+    EXPECT_EQ(halcast_reduce(nullptr, HALCAST_MEAN, out, &last_axis, 1, row), HALCAST_OK);
+    EXPECT_EQ(halcast_add(nullptr, turned, row, out), HALCAST_OK);
+    EXPECT_TRUE(n == 9 || allocations == before) << n;
+  }
 }
 
 TEST(CApi, ARepeatedCallReusesItsPlan) {

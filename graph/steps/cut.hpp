@@ -1,0 +1,60 @@
+// Cuts a graph into steps, wherever a value that a run computes decides a shape or a branch.
+//
+//   n = ArgMax(x); y = Exp(Slice(x, 0, n))    is two fused steps: {ArgMax}, then {Slice, Exp}.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "graph/ir/graph.hpp"
+
+namespace halcast {
+
+struct Step;
+
+// The steps of a block, in the order that they run.
+struct Sequence {
+  const Block* block;
+  std::vector<Step> steps;
+  ValueIds results;  // Those of the block's outputs that its own steps define.
+};
+
+struct Step {
+  enum class Kind : uint8_t {
+    Fused,    // Nodes that are planned together.
+    Control,  // One If, which runs one of `branches`.
+  };
+
+  Kind kind;
+  size_t id = 0;  // Counts the graph's fused steps.
+  std::vector<const Node*> nodes = {};
+  ValueIds inputs = {};  // What it reads of other steps, and of the graph's inputs.
+  ValueIds outputs = {};
+  ValueIds released = {};  // What no later step reads.
+  std::vector<Sequence> branches = {};
+};
+
+// What a value's elements depend on.
+enum class Origin : uint8_t { Constants, Shapes, Data };
+
+struct ValueRole {
+  Origin origin = Origin::Data;
+  // A node on constants alone is in no step. Each step that reads its result lowers it, in this
+  // order.
+  const Node* maker = nullptr;
+  int32_t order = 0;
+  // If it decides a shape, a step that is given it takes up to this many elements as numbers.
+  int64_t numbers = 0;
+};
+
+struct Cut {
+  // The last step is fused, and gives the graph's outputs. Its first inputs are `inputs`.
+  Cut(const Graph& graph, const ValueIds& inputs);
+
+  Sequence main;
+  std::vector<ValueRole> roles;  // By ValueId.
+  size_t fused_steps = 0;
+};
+
+}  // namespace halcast

@@ -1,0 +1,63 @@
+// Lowering: the nodes of a fused step, at any opset, as operations on lazy arrays.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/steps/cut.hpp"
+#include "graph/steps/kept_constants.hpp"
+#include "runtime/plan/plan_cache.hpp"
+#include "runtime/run/run.hpp"
+
+namespace halcast {
+
+// A value that a step is given. Its memory may have another dtype than it has: float32 for a 16-bit
+// float that is held, or whatever a caller fed that converts without loss.
+struct Argument {
+  const TensorView* view;
+  DType dtype;
+};
+
+// What all the steps of a graph share.
+struct StepContext {
+  const Graph& graph;
+  const Cut& cut;
+  PlanOptions options;
+  size_t memory_limit;
+  KeptConstants& constants;
+};
+
+// One run of a fused step.
+struct StepCall {
+  const StepContext& context;
+  const Step& step;
+  std::span<const Argument> arguments;  // For step.inputs.
+  std::span<const size_t> selection;    // Places in step.outputs; none means all of them.
+  bool is_last;                         // Its outputs are the graph's, and so are rounded.
+
+  PlanKey key() const;
+  std::unique_ptr<CachedPlan> make_plan(const PlanKey& key) const;
+};
+
+// The terms of a step. While it lives, this thread's Sizes are recorded on its tape. Errors name
+// their node.
+struct LoweredStep {
+  explicit LoweredStep(const StepCall& call, bool general = false);
+
+  Tape tape;
+  Builder builder;
+  std::unordered_map<ValueId, Array> values;
+  std::vector<PlanOutput> outputs;  // Those that are held, as float32.
+  std::vector<Size> dtypes;         // The outputs' own.
+};
+
+// The branch of an If for a value of its condition.
+const Block& branch_of(const Node& node, bool condition);
+
+Error with_name(const Node& node, const Error& error);
+// A fault in the terms of a step, with its node's name in front.
+Error name_fault(const Graph& graph, const FaultError& fault);
+
+}  // namespace halcast
