@@ -41,6 +41,11 @@ constexpr std::pair<std::string_view, DTypeSet> kDepartures[]{
     {"MeanVarianceNormalization", kFloats},
 };
 
+// The CPU provider has 16-bit kernels for these, or runs them through bodies that start with a
+// Cast. So they see their inputs rounded.
+constexpr std::string_view kReadRounded[]{"GroupNormalization", "LayerNormalization",
+                                          "RotaryEmbedding", "Shrink", "SoftmaxCrossEntropyLoss"};
+
 bool is_cast(const Node& node) { return node.is("Cast") || node.is("CastLike"); }
 
 bool holds_halves(const Graph& graph, ValueId id) {
@@ -90,7 +95,8 @@ std::vector<std::vector<size_t>> half_stretches(const Graph& graph, const Links&
 void hold_cast_results(Graph& graph) {
   const Links links(graph);
   const auto computes = [&](size_t reader) {
-    return reader != Links::kOutside && !is_cast(graph.nodes[reader]);
+    return reader != Links::kOutside && !is_cast(graph.nodes[reader]) &&
+           std::ranges::count(kReadRounded, graph.nodes[reader].op_type) == 0;
   };
   for (Node& node : graph.nodes) {
     if (is_cast(node) && holds_halves(graph, node.output(0)) &&

@@ -17,8 +17,8 @@ bool matches_cpu_provider(const Graph& graph, const Node& node);
 // that pass such values to each other, would round them. This gives the stretches of the graph.
 std::vector<std::vector<size_t>> half_stretches(const Graph& graph, const Links& links);
 
-// The CPU provider does not round at a Cast to 16 bits either, unless only Casts read the result.
-// This marks the others with kHoldsResult.
+// The CPU provider does not round at a Cast to 16 bits either, unless only Casts and a few
+// other ops read the result. This marks the others with kHoldsResult.
 void hold_cast_results(Graph& graph);
 
 }  // namespace halcast::ort

@@ -59,7 +59,7 @@ Provider::Provider(const ProviderOptions& options)
       Provider& provider = *static_cast<Provider*>(self);
       if (claim_nodes(Ort::ConstGraph(graph), provider.excluded_, claims)) {
         // Between our kernels, the weights of other nodes pass through the cache.
- provider.options_.machine.cache = PlanOptions().machine.cache / 2;
+        provider.options_.machine.cache = PlanOptions().machine.cache / 2;
       }
     });
   };

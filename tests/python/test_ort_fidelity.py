@@ -130,6 +130,15 @@ def test_a_stretch_of_float16_is_taken_whole_or_not_at_all(ports, nodes, regions
     assert len(profile(proto, feeds)[OURS]) == regions
 
 
+@pytest.mark.parametrize(
+    "node", ["LayerNormalization (h, s, s)", "GroupNormalization <num_groups = 1> (h, s, s)"]
+)
+def test_a_cast_to_float16_overflows_before_a_norm_as_it_does_in_the_runtime(node):
+    proto = model(f"""g (float[1, 2] x, float16[2] s) => (float16[1, 2] y) {{
+        h = Cast <to = 10> (x) y = {node} }}""")
+    assert_faithful(proto, {"x": np.array([[1e6, 1]], "f4"), "s": np.ones(2, "f2")})
+
+
 def test_one_buffer_bound_as_input_and_output():
     proto = model("g (float[n, n] x) => (float[n, n] z) { y = Transpose(x) z = Neg(y) }")
     session = halcast.ort.session(proto)
