@@ -130,7 +130,8 @@ void require_in_range(nb::handle array, nb::handle converted, DType dtype) {
       PyList_Check(raw) || PyTuple_Check(raw) || PyLong_Check(raw) || PyFloat_CheckExact(raw);
   const std::optional<DType> found = dtype_of(as_array(array));
   if (!untyped || !wanted || !found || found == wanted) return array;
-  const bool fits = promotion_rank(*found) <= promotion_rank(*wanted) || PyArray_SIZE(as_array(array)) == 0;
+  const bool fits =
+      promotion_rank(*found) <= promotion_rank(*wanted) || PyArray_SIZE(as_array(array)) == 0;
   if (!fits) return array;
   nb::object converted = convert(object, wanted, NPY_ARRAY_FORCECAST);
   if (is_integer(*wanted)) require_in_range(array, converted, *wanted);

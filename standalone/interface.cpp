@@ -91,7 +91,7 @@ halcast_image: .incbin "image.bin"
   .popsection)");
 
 namespace halcast::ops {
-struct Rule {};
+struct Row {};
 $}
 
 static @_status call(const @_inputs* in, @_outputs* out, const int* threads) {

@@ -261,4 +261,13 @@ onnx::ModelProto export_model(const Graph& graph, Payloads* payloads) {
   return model;
 }
 
+onnx::NodeProto numbered_node(const Node& node) {
+  onnx::NodeProto proto;
+  proto.set_op_type(node.op_type);
+  for (const ValueId id : node.inputs) proto.add_input(id == kAbsent ? "" : std::to_string(id));
+  for (const ValueId id : node.outputs) proto.add_output(id == kAbsent ? "" : std::to_string(id));
+  for (const Attribute& one : node.attributes) write_attribute(one, *proto.add_attribute());
+  return proto;
+}
+
 }  // namespace halcast

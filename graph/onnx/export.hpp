@@ -14,4 +14,7 @@ onnx::ModelProto export_model(const Graph& graph, Payloads* payloads = nullptr);
 void write_attribute(const Attribute& attribute, onnx::AttributeProto& proto,
                      Payloads* payloads = nullptr);
 
+// For ONNX's schemas to look at: a node without subgraphs, whose values are named by their ids.
+onnx::NodeProto numbered_node(const Node& node);
+
 }  // namespace halcast

@@ -20,15 +20,6 @@ namespace {
 // Inference reads the values of shapes, axes and scales, but never of weights.
 constexpr int64_t kMaxShownElements = 2 * kMaxRank;
 
-onnx::NodeProto numbered_node(const Node& node) {
-  onnx::NodeProto proto;
-  proto.set_op_type(node.op_type);
-  for (const ValueId id : node.inputs) proto.add_input(id == kAbsent ? "" : std::to_string(id));
-  for (const ValueId id : node.outputs) proto.add_output(id == kAbsent ? "" : std::to_string(id));
-  for (const Attribute& one : node.attributes) write_attribute(one, *proto.add_attribute());
-  return proto;
-}
-
 // ONNX's inference never returns if an operand of an Einsum has more than letters and one ellipsis.
 bool is_well_formed_equation(std::string text) {
   std::erase(text, ' ');

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/onnx/bodies.hpp"
 #include "graph/onnx/export.hpp"
 #include "graph/onnx/files.hpp"
 #include "graph/onnx/import.hpp"
@@ -12,9 +13,10 @@
 namespace halcast {
 namespace {
 
-// Before IR version 4, every initializer had to be listed as an input, though none could be fed.
-Graph without_constant_inputs(Graph graph) {
+Graph for_running(Graph graph) {
+  // Before IR version 4, every initializer had to be listed as an input, though none could be fed.
   std::erase_if(graph.inputs, [&](const Port& port) { return graph.constant(port.value); });
+  expand_function_bodies(graph);
   return graph;
 }
 
@@ -22,16 +24,15 @@ Graph without_constant_inputs(Graph graph) {
 
 Graph load_model(const std::filesystem::path& path) {
   SharedBytes file = map_file(path);
-  return with_context(
-      [&] { return path.string(); },
-      [&] {
-        onnx::ModelProto model = parse_model_proto(std::exchange(file, {}).view());
-        return without_constant_inputs(import_model(std::move(model), ExternalFiles(path)));
-      });
+  return with_context([&] { return path.string(); },
+                      [&] {
+                        onnx::ModelProto model = parse_model_proto(std::exchange(file, {}).view());
+                        return for_running(import_model(std::move(model), ExternalFiles(path)));
+                      });
 }
 
 Graph parse_model(std::string_view bytes) {
-  return without_constant_inputs(import_model(parse_model_proto(bytes), {}));
+  return for_running(import_model(parse_model_proto(bytes), {}));
 }
 
 std::string serialize_model(const Graph& graph) { return serialize(export_model(graph)); }

@@ -18,23 +18,6 @@ Array widely(const Call& call) {
 // Spares a pass over the data where the factor is 1, as it is by default.
 Array scaled(double factor, const Array& x) { return factor == 1 ? x : factor * x; }
 
-Array relu(const Call& call) { return maximum(call.input(0), 0); }
-
-// A bound that is left out is the dtype's finite limit, so no infinity passes.
-Array clip(const Call& call) {
-  const Array& x = call.input(0);
-  Builder& builder = call.builder;
-  // ONNX Runtime clips 16-bit floats as float32, and ignores a bound that is NaN.
-  const DType limits = call.dialect == Dialect::OnnxRuntime ? widened(x.dtype) : x.dtype;
-  const auto bound = [&](size_t at, std::string_view name, const Array& missing) {
-    if (call.has(at)) return call.refusing_nan(call.scalar(at, set_of(x.dtype)));
-    const float* value = call.opset < 11 ? call.node.get_if<float>(name) : nullptr;
-    return value != nullptr ? like(x, *value) : held_as(missing, x.dtype);
-  };
-  return minimum(maximum(x, bound(1, "min", builder.lowest(limits))),
-                 bound(2, "max", builder.highest(limits)));
-}
-
 Array prelu(const Call& call) {
   const Array& x = call.input(0);
   Array slope = call.peer(1);
@@ -127,7 +110,6 @@ Array shrink(const Call& call, const Array& x) {
 
 constexpr Row kRows[] = {
     {"Celu", widely<celu>, kFloats, 1, kUnary},
-    {"Clip", clip, kNumbers, 3, kUnary | kBounded},
     {"Elu", widely<elu>, kFloats, 1, kUnary},
     {"GeGLU", widely<gated<gelu>>, kFloats, 2, 0, same_shape},
     {"Gelu", widely<gelu>, kFloats, 1, kUnary | kHeavy},
@@ -136,7 +118,6 @@ constexpr Row kRows[] = {
     {"LeakyRelu", widely<leaky_relu>, kFloats, 1, kUnary},
     {"Mish", widely<mish>, kFloats, 1, kUnary},
     {"PRelu", prelu, kNumbers, 2, 0, broadcast_inputs},
-    {"Relu", relu, kNumbers, 1, kUnary},
     {"Selu", widely<selu>, kFloats, 1, kUnary},
     {"Shrink", widely<shrink>, kNumbers, 1, kUnary},
     {"Softplus", widely<softplus>, kFloats, 1, kUnary},

@@ -54,6 +54,14 @@ Array tile(const Array& x, SizeList repeats) {
 
 Array clamp(const Array& x, double low, double high) { return minimum(maximum(x, low), high); }
 
+// Where the largest element's 1 is most of the sum, the rest are summed without it, since 1 + 1e-8
+// is 1 in float32.
+Array log_sum_exp_below_zero(const Array& x, Ints axes) {
+  const Array e = exp(x);
+  const Array total = sum(e, axes);
+  return log1p(where(total < 1.5, sum(where(e < 1, e, 0), axes), total - 1));
+}
+
 void require_rank(std::string_view what, const Array& x, size_t least, size_t most) {
   if (x.rank() >= least && x.rank() <= most) return;
   fail(ErrorKind::Shape, what, " has shape ", x.shape, " but must have rank ", least,

@@ -23,6 +23,12 @@ Array align_at(const Array& x, size_t axis, size_t rank);
 Array tile(const Array& x, SizeList repeats);
 Array clamp(const Array& x, double low, double high);
 
+// These keep the reduced axes.
+inline Array sum(const Array& x, Ints axes) { return reduce(Op::Add, x, axes, true); }
+inline Array largest(const Array& x, Ints axes) { return reduce(Op::Max, x, axes, true); }
+// log(sum(exp(x))) for rows whose largest element is 0.
+Array log_sum_exp_below_zero(const Array& x, Ints axes);
+
 // Checks. `what` names the operand as ONNX does.
 void require_rank(std::string_view what, const Array& x, size_t least, size_t most = kMaxRank);
 void require_shape(std::string_view what, const Array& x, const Sizes& shape);

@@ -1,4 +1,4 @@
-// Arithmetic, comparisons, logic and casts: mostly one primitive each.
+// Arithmetic, bounds, comparisons, logic and casts: mostly one primitive each.
 #include <cmath>
 #include <limits>
 
@@ -110,6 +110,23 @@ Array detect_infinity(const Call& call) {
   return positive ? is_inf(x) : expand(call.builder.integer(0, DType::Bool), x.shape);
 }
 
+Array relu(const Call& call) { return maximum(call.input(0), 0); }
+
+// A bound that is left out is the dtype's finite limit, so no infinity passes.
+Array clip(const Call& call) {
+  const Array& x = call.input(0);
+  Builder& builder = call.builder;
+  // ONNX Runtime clips 16-bit floats as float32, and ignores a bound that is NaN.
+  const DType limits = call.dialect == Dialect::OnnxRuntime ? widened(x.dtype) : x.dtype;
+  const auto bound = [&](size_t at, std::string_view name, const Array& missing) {
+    if (call.has(at)) return call.refusing_nan(call.scalar(at, set_of(x.dtype)));
+    const float* value = call.opset < 11 ? call.node.get_if<float>(name) : nullptr;
+    return value != nullptr ? like(x, *value) : held_as(missing, x.dtype);
+  };
+  return minimum(maximum(x, bound(1, "min", builder.lowest(limits))),
+                 bound(2, "max", builder.highest(limits)));
+}
+
 Array select(const Call& call) {
   return where(call.input(0), call.input(1), call.input(2, set_of(call.input(1).dtype)));
 }
@@ -163,6 +180,7 @@ constexpr Row kRows[] = {
     {"Cast", cast_to, kAll, 1, kUnary | kPicks, {nullptr, asked_dtype, cast_elements}},
     {"CastLike", cast_like, kAll, 2, kUnary | kPicks, {nullptr, dtype_of_input<1>}},
     {"Ceil", unary<Op::Ceil>, kFloats, 1, kUnary},
+    {"Clip", clip, kNumbers, 3, kUnary | kBounded},
     {"Cos", unary<Op::Cos>, kFloats, 1, kUnary},
     {"Cosh", unary<Op::Cosh>, kFloats, 1, kUnary},
     {"Div", binary<Op::Div>, kNumbers, 2, kBroadcasts | kDivides, kArithmetic<Op::Div>},
@@ -191,6 +209,7 @@ constexpr Row kRows[] = {
     {"Or", binary<Op::Or>, kBool, 2, kBroadcasts},
     {"Pow", power, kNumbers, 2, kBroadcasts | kHeavy},
     {"Reciprocal", unary<Op::Reciprocal>, kFloats, 1, kUnary},
+    {"Relu", relu, kNumbers, 1, kUnary},
     {"Round", unary<Op::Round>, kFloats, 1, kUnary},
     {"Sigmoid", unary<Op::Sigmoid>, kFloats, 1, kUnary},
     {"Sign", unary<Op::Sign>, kNumbers, 1, kUnary},

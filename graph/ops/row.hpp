@@ -78,10 +78,11 @@ struct Row {
   bool is_decided_by(size_t input) const { return input < 8 && has(decided_by(input)); }
 };
 
-// The rows of each file of this folder.
+// The rows of each file of this folder. A standalone library links only the families that it uses.
 std::span<const Row> elementwise_rows();
 std::span<const Row> activation_rows();
 std::span<const Row> reduction_rows();
+std::span<const Row> softmax_rows();
 std::span<const Row> layer_rows();
 std::span<const Row> reshape_rows();
 std::span<const Row> slice_rows();
@@ -101,6 +102,7 @@ inline constexpr auto kFamilies = std::to_array<Family>({
     {"elementwise", elementwise_rows},
     {"activation", activation_rows},
     {"reduction", reduction_rows},
+    {"softmax", softmax_rows},
     {"layer", layer_rows},
     {"reshape", reshape_rows},
     {"slice", slice_rows},

@@ -79,7 +79,8 @@ class Lowering {
     // Extents that the model fixes are known numbers, which allows shortcuts.
     const auto declared = declared_.find(call_.step.inputs[at]);
     const auto is_fixed = [&](size_t axis) {
-      return count > 0 || (declared != declared_.end() && axis < declared->second->size() && (*declared->second)[axis].is_fixed());
+      return count > 0 || (declared != declared_.end() && axis < declared->second->size() &&
+                           (*declared->second)[axis].is_fixed());
     };
     Sizes shape;
     for (const int64_t extent : view->shape) {

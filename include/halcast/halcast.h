@@ -42,6 +42,7 @@ enum {
 
 typedef int32_t halcast_op;
 enum {
+  /* generated: constants, by tools/write_tables.cpp */
   HALCAST_ADD, HALCAST_SUBTRACT, HALCAST_MULTIPLY, HALCAST_DIVIDE, HALCAST_FLOOR_DIVIDE,
   HALCAST_REMAINDER, HALCAST_FMOD, HALCAST_POWER, HALCAST_MINIMUM, HALCAST_MAXIMUM, HALCAST_EQUAL,
   HALCAST_NOT_EQUAL, HALCAST_LESS, HALCAST_LESS_EQUAL, HALCAST_GREATER, HALCAST_GREATER_EQUAL,
@@ -51,7 +52,9 @@ enum {
   HALCAST_RECIPROCAL, HALCAST_EXP, HALCAST_EXPM1, HALCAST_LOG, HALCAST_LOG1P, HALCAST_LOG2,
   HALCAST_SIGMOID, HALCAST_TANH, HALCAST_ERF, HALCAST_ERFC, HALCAST_SIN, HALCAST_COS, HALCAST_TAN,
   HALCAST_ARCSIN, HALCAST_ARCCOS, HALCAST_ARCTAN, HALCAST_SINH, HALCAST_COSH, HALCAST_ARCSINH,
-  HALCAST_ARCCOSH, HALCAST_ARCTANH, HALCAST_WHERE, HALCAST_CAST, HALCAST_OP_COUNT
+  HALCAST_ARCCOSH, HALCAST_ARCTANH, HALCAST_WHERE, HALCAST_CAST,
+  /* end of generated */
+  HALCAST_OP_COUNT
 };
 
 typedef int32_t halcast_reduction;
@@ -137,6 +140,7 @@ static inline halcast_status halcast_where(const halcast_context* context,
     return halcast_map(context, op, inputs, 2, out);                                       \
   }
 
+/* generated: functions, by tools/write_tables.cpp */
 HALCAST_BINARY_(halcast_add, HALCAST_ADD)
 HALCAST_BINARY_(halcast_subtract, HALCAST_SUBTRACT)
 HALCAST_BINARY_(halcast_multiply, HALCAST_MULTIPLY)
@@ -191,6 +195,7 @@ HALCAST_UNARY_(halcast_arcsinh, HALCAST_ARCSINH)
 HALCAST_UNARY_(halcast_arccosh, HALCAST_ARCCOSH)
 HALCAST_UNARY_(halcast_arctanh, HALCAST_ARCTANH)
 HALCAST_UNARY_(halcast_cast, HALCAST_CAST)
+/* end of generated */
 
 #undef HALCAST_UNARY_
 #undef HALCAST_BINARY_

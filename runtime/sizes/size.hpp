@@ -12,6 +12,7 @@
 #include <concepts>
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "halcast/small_vector.hpp"
 #include "halcast/tensor.hpp"
@@ -101,6 +102,7 @@ inline Dims now(SizeList sizes) {
 
 // For messages: see fail.hpp.
 inline int64_t as_part(Size size) { return size.now(); }
-inline Dims as_part(SizeList sizes) { return now(sizes); }
+inline SizeList as_part(SizeList sizes) { return sizes; }
+std::string to_text(SizeList sizes);
 
 }  // namespace halcast

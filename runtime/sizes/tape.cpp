@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "runtime/fail.hpp"
+
 namespace halcast {
 namespace {
 
@@ -35,6 +37,8 @@ std::pair<Wide, Wide> spread(Kind kind, std::pair<Wide, Wide> a, std::pair<Wide,
 }
 
 }  // namespace
+
+std::string to_text(SizeList sizes) { return to_text(now(sizes)); }
 
 Size Size::sum(Size a, Size b) { return current->sum(a, b); }
 Size Size::product(Size a, Size b) { return current->product(a, b); }

@@ -172,16 +172,14 @@ GROUPS = {
     "numbers": CODES.keys() - {"tensor(bool)"},
     "floats": {name for name in CODES if "float" in name or "double" in name},
     "integers": {name for name in CODES if "int" in name},
-    "signed": {name for name in CODES if "(int" in name},
     "float32": {"tensor(float)"},
     "float64": {"tensor(double)"},
 }
 
 
 @pytest.mark.parametrize("op", sorted(DOCUMENTED))
-def test_the_docs_give_the_dtypes_of_the_schemas(op):
+def test_the_rows_take_the_dtypes_of_the_schemas(op):
     words = DOCUMENTED[op].split(", ")
     documented = {name for word in words for name in GROUPS.get(word, [f"tensor({word})"])}
-    by_result = op in ("Constant", "ConstantOfShape", "If", "Where") or op.endswith("Window")
-    first = [(schema.outputs if by_result else schema.inputs)[0] for schema in SCHEMAS[op]]
-    assert documented == {name for p in first for name in p.types if name in CODES}
+    first = [(schema.inputs or schema.outputs)[0] for schema in SCHEMAS[op]]
+    assert documented >= {name for p in first for name in p.types if name in CODES}

@@ -44,6 +44,10 @@ class Generator:
         for _ in range(self.pick([0, 1, 1, 2])):
             other = [self.pick([0, 1, *SHORT, n + 1]) if self.chance(0.5) else n for n in shape]
             shapes.append(other if math.prod(other) <= 2 * self.limit else shape)
+        if self.chance(0.5):  # Near enough to the first for one plan to serve both.
+            grown = {n: n + self.random.randint(0, 1 + n // 4) * (n > 1) for n in shape}
+            near = [grown[n] for n in shape]
+            shapes.append(near if math.prod(near) <= 2 * self.limit else shape)
         return shapes
 
     def _grow(self, op):
