@@ -56,7 +56,8 @@ bool swaps_last_axes(const Dims& order) {
 bool can_run(const Graph& graph, const Node& node) {
   const auto has_dtype = [&](ValueId id) { return id == kAbsent || graph.values[id].type.dtype; };
   return graph.opset >= kOldestOpset && graph.opset <= kNewestOpset && !node.is("If") &&
-         is_supported(node) && std::ranges::all_of(node.inputs, has_dtype) &&
+         !ops::is_opaque(node) && is_supported(node) &&
+         std::ranges::all_of(node.inputs, has_dtype) &&
          std::ranges::all_of(node.outputs, has_dtype) && matches_cpu_provider(graph, node);
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "graph/ir/constants.hpp"
+#include "graph/ops/row.hpp"
 #include "graph/steps/executable.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/shape.hpp"
@@ -68,8 +69,8 @@ class Surveyor final : KernelCompiler {
   bool reached_all() const {
     bool all = !survey_.outputs.empty();
     for_each_node(graph_, [&](const Node& node) {
-      all =
-          all && (node.is("If") || node.output(0) == kAbsent || reached_.contains(node.output(0)));
+      all = all && (node.is("If") || ops::is_opaque(node) || node.output(0) == kAbsent ||
+                    reached_.contains(node.output(0)));
     });
     return all;
   }

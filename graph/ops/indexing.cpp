@@ -11,8 +11,11 @@ namespace {
 
 // Known, evenly spaced indices are a slice, which costs nothing and keeps shape values readable.
 std::optional<Array> gather_as_slice(const Array& x, const Array& indices, size_t axis) {
+  // To look at each of them would tie the plan to their number.
+  if (x.builder->is_general() || x.builder->is_fed(indices) || indices.size().varies())
+    return std::nullopt;
   std::optional<Sizes> known = peek_integers(indices);
-  if (!known || known->empty() || x.builder->is_general()) return std::nullopt;
+  if (!known || known->empty()) return std::nullopt;
   const Size extent = x.shape[axis];
   for (Size& index : *known) {
     if (index < -extent || index >= extent) return std::nullopt;

@@ -48,13 +48,19 @@ Arrays lower(const Call& call) {
          row->max_inputs);
   }
   call.input(0, row->dtypes);
+  const size_t wanted = call.node.outputs.size();
+  const auto check_outputs = [&](size_t most) {
+    if (wanted > most)
+      fail(ErrorKind::Invalid, "it has ", wanted, " outputs but gives at most ", most);
+  };
+  if (const auto* const opaque = std::get_if<OpaqueOp>(&row->lower)) {
+    check_outputs(opaque->max_outputs);
+    return opaque->operands(call);
+  }
   const auto* const of_one = std::get_if<Array (*)(const Call&)>(&row->lower);
   Arrays outputs = of_one != nullptr ? Arrays{(*of_one)(call)}
                                      : std::get<Arrays (*)(const Call&)>(row->lower)(call);
-  const size_t wanted = call.node.outputs.size();
-  if (wanted > outputs.size()) {
-    fail(ErrorKind::Invalid, "it has ", wanted, " outputs but gives at most ", outputs.size());
-  }
+  check_outputs(outputs.size());
   outputs.resize(wanted);
   return outputs;
 }

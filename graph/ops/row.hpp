@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <string_view>
@@ -64,10 +65,24 @@ struct Inference {
 inline constexpr Inference::DTypeRule kSameDType = nullptr;
 inline constexpr size_t kMany = std::numeric_limits<size_t>::max();
 
+struct OpaqueCall {
+  std::span<const TensorView> operands;  // Row-major, and aligned.
+  // Memory for the node's next output.
+  std::function<void*(DType, const Dims&)> make_output;
+};
+
+// An op that no tile loop expresses. Its elementwise part is lowered like any other op, and gives
+// the operands of a function that does the rest.
+struct OpaqueOp {
+  Arrays (*operands)(const Call&);
+  void (*run)(const OpaqueCall&);
+  size_t max_outputs = 1;
+};
+
 struct Row {
   std::string_view op_type;
   // None for an op that halcast cannot run.
-  std::variant<std::monostate, Array (*)(const Call&), Arrays (*)(const Call&)> lower;
+  std::variant<std::monostate, Array (*)(const Call&), Arrays (*)(const Call&), OpaqueOp> lower;
   DTypeSet dtypes = kAll;  // Of input 0.
   size_t max_inputs = 1;
   uint32_t traits = 0;
@@ -89,6 +104,7 @@ std::span<const Row> slice_rows();
 std::span<const Row> layout_rows();
 std::span<const Row> padding_rows();
 std::span<const Row> indexing_rows();
+std::span<const Row> selection_rows();
 std::span<const Row> source_rows();
 std::span<const Row> quantization_rows();
 std::span<const Row> foreign_rows();
@@ -109,6 +125,7 @@ inline constexpr auto kFamilies = std::to_array<Family>({
     {"layout", layout_rows},
     {"padding", padding_rows},
     {"indexing", indexing_rows},
+    {"selection", selection_rows},
     {"source", source_rows},
     {"quantization", quantization_rows},
     {"foreign", foreign_rows},
@@ -122,10 +139,15 @@ inline bool has_trait(const Node& node, uint32_t any_of) {
   return row != nullptr && row->has(any_of);
 }
 
+inline bool is_opaque(const Node& node) {
+  const Row* const row = find_row(node);
+  return row != nullptr && std::holds_alternative<OpaqueOp>(row->lower);
+}
+
 // Whether it has kBroadcasts, at an opset that has multidirectional broadcasting.
 bool broadcasts(const Node& node, int64_t opset);
 
-// The node's outputs. Errors leave naming the node to the caller.
+// The node's outputs, or the operands of an opaque one. Errors leave naming the node to the caller.
 Arrays lower(const Call& call);
 
 }  // namespace halcast::ops

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/ops/row.hpp"
 #include "graph/ops/support.hpp"
 #include "graph/passes/passes.hpp"
 #include "graph/steps/evaluate.hpp"
@@ -48,7 +49,8 @@ bool fold_constants(Rewriter& rewriter, Node& node) {
       return false;
     }
   }
-  if (node.is("DequantizeLinear") || node.is("If") || !is_supported(node)) return false;
+  if (node.is("DequantizeLinear") || node.is("If") || ops::is_opaque(node) || !is_supported(node))
+    return false;
 
   const size_t limit = std::max(least_limit, bytes_released(rewriter, node.inputs));
   // Another node would read a 16-bit result as float32, which a constant of its dtype cannot hold.

@@ -146,12 +146,14 @@ class StepExplainer {
   }
 
  private:
+  bool is_opaque() const { return call_.step.kind == Step::Kind::Opaque; }
+
   void add_storage(Base base, TermId term) {
     if (base.kind == Base::Kind::Literals || storages_.contains(key_of(base))) return;
     size_t place = result_.storages.size();
     if (base.kind == Base::Kind::Input) {
       place = findings_.passed.emplace(call_.step.inputs[base.index], place).first->second;
-    } else if (base.kind == Base::Kind::Output) {
+    } else if (base.kind == Base::Kind::Output && !is_opaque()) {
       findings_.passed[call_.step.outputs[base.index]] = place;
     }
     storages_[key_of(base)] = place;
@@ -172,6 +174,8 @@ class StepExplainer {
       const Array& array = lowered_.outputs[base.index].array;
       if (call_.is_last)
         return storage(base.kind, executable_.ports().outputs()[base.index].name, array);
+      if (is_opaque())
+        return storage(Base::Kind::Workspace, "(for " + call_.step.nodes[0]->name + ")", array);
       return storage(Base::Kind::Workspace, graph_.values[call_.step.outputs[base.index]].name,
                      array);
     }

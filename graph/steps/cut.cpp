@@ -65,8 +65,9 @@ class Cutter {
       Origin origin = node.is("If") ? Origin::Shapes : Origin::Constants;
       for (const ValueId id : reads_of(node)) origin = std::max(origin, roles_[id].origin);
       if (ops::has_trait(node, ops::kReadsShape)) origin = std::min(origin, Origin::Shapes);
-      if (has_cut && node.is("If")) {
-        controls_.insert(&node);
+      if ((has_cut && node.is("If")) || ops::is_opaque(node)) {
+        block_has_cut = true;
+        apart_.insert(&node);
         origin = Origin::Data;
       }
       ++order_;
@@ -91,7 +92,8 @@ class Cutter {
           mark(branch.outputs[at].value, 1);
         find_numbers(branch);
       });
-      for (size_t at = 0; at < node.inputs.size() && !controls_.contains(&node); ++at) {
+      for (size_t at = 0; at < node.inputs.size() && !(node.is("If") && apart_.contains(&node));
+           ++at) {
         if (is_followed || decides(node, at))
           mark(node.inputs[at], std::ssize(node.outputs) + int64_t{ops::kMaxListLength});
       }
@@ -108,10 +110,10 @@ class Cutter {
       if (std::ranges::any_of(node.outputs, [&](ValueId id) { return is_constant(id); })) continue;
       int32_t stage = 0;
       for (const ValueId id : present(node.outputs)) stage = std::max(stage, latest[id]);
-      const bool is_control = controls_.contains(&node);
-      stages[at] = stage += (stage % 2 == 1) != is_control ? 1 : 0;
+      const bool is_apart = apart_.contains(&node);
+      stages[at] = stage += (stage % 2 == 1) != is_apart ? 1 : 0;
       for (const ValueId id : reads_of(node)) latest[id] = std::max(latest[id], stage);
-      for (size_t input = 0; input < node.inputs.size() && !is_control; ++input) {
+      for (size_t input = 0; input < node.inputs.size() && !is_apart; ++input) {
         if (cuts(node, input))
           latest[node.inputs[input]] = std::max(latest[node.inputs[input]], stage + 1);
       }
@@ -134,7 +136,7 @@ class Cutter {
     std::map<int32_t, std::vector<Step>, std::greater<>> by_stage;
     const auto fused_at = [&](int32_t stage) -> Step& {
       if (by_stage[stage].empty())
-        by_stage[stage].push_back({Step::Kind::Fused, cut_.fused_steps++});
+        by_stage[stage].push_back({Step::Kind::Fused, cut_.planned_steps++});
       return by_stage[stage].front();
     };
     // A constant that is read outside a fused step must be the output of one.
@@ -147,6 +149,10 @@ class Cutter {
       const Node& node = block.nodes[at];
       if (stages[at] % 2 == 0) fused_at(stages[at]).nodes.push_back(&node);
       if (stages[at] % 2 != 1) continue;
+      if (ops::is_opaque(node)) {
+        by_stage[stages[at]].push_back({Step::Kind::Opaque, cut_.planned_steps++, {&node}});
+        continue;
+      }
       Step control{.kind = Step::Kind::Control, .nodes = {&node}};
       for_each_subgraph(
           node, [&](const Block& branch) { control.branches.push_back(sequence_of(branch)); });
@@ -183,6 +189,8 @@ class Cutter {
         }
       }
       std::ranges::for_each(step.outputs, read);
+      step.reads_numbers =
+          std::ranges::any_of(step.inputs, [&](ValueId id) { return roles_[id].numbers > 0; });
     }
     for (const Port& output : sequence.block->outputs) {
       const auto life = lives.find(output.value);
@@ -199,7 +207,7 @@ class Cutter {
 
   Cut& cut_;
   std::vector<ValueRole>& roles_;
-  std::unordered_set<const Node*> controls_;
+  std::unordered_set<const Node*> apart_;  // The nodes that are steps of their own.
   int32_t order_ = 0;
 };
 

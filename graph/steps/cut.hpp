@@ -23,15 +23,17 @@ struct Sequence {
 struct Step {
   enum class Kind : uint8_t {
     Fused,    // Nodes that are planned together.
+    Opaque,   // One node that no tile loop expresses, and that finds its sizes as it runs.
     Control,  // One If, which runs one of `branches`.
   };
 
   Kind kind;
-  size_t id = 0;  // Counts the graph's fused steps.
+  size_t id = 0;  // Counts the graph's steps that have plans: all but control steps.
   std::vector<const Node*> nodes = {};
   ValueIds inputs = {};  // What it reads of other steps, and of the graph's inputs.
   ValueIds outputs = {};
-  ValueIds released = {};  // What no later step reads.
+  ValueIds released = {};      // What no later step reads.
+  bool reads_numbers = false;  // Some input is one that ValueRole::numbers applies to.
   std::vector<Sequence> branches = {};
 };
 
@@ -54,7 +56,7 @@ struct Cut {
 
   Sequence main;
   std::vector<ValueRole> roles;  // By ValueId.
-  size_t fused_steps = 0;
+  size_t planned_steps = 0;
 };
 
 }  // namespace halcast

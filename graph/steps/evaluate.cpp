@@ -12,14 +12,13 @@
 
 namespace halcast {
 
-// Asking the system for its limit would be a noticeable part of a small run.
 void Footprint::add(size_t bytes, const auto& describe) {
   bytes_ += std::min(bytes, SIZE_MAX - bytes_);
   if (limit_ != 0 && bytes_ > limit_) {
     fail(ErrorKind::Memory, describe(), " needs ", bytes_, " bytes, but the memory limit is ",
          limit_);
   }
-  if (bytes_ > (size_t{1} << 24) && bytes_ > memory_capacity()) {
+  if (bytes_ > kSureToFit && bytes_ > memory_capacity()) {
     fail(ErrorKind::Memory, describe(), " needs ", bytes_,
          " bytes, but this process may hold only ", memory_capacity(), " in memory");
   }

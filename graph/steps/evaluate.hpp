@@ -15,6 +15,9 @@ namespace halcast {
 // Throws Error if a run would hold more than `memory_limit` bytes (0: than the process may).
 class Footprint {
  public:
+  // Asking the system for its limit would be a noticeable part of a smaller run.
+  static constexpr size_t kSureToFit = 1 << 24;
+
   Footprint(size_t held, size_t memory_limit) : bytes_(held), limit_(memory_limit) {}
 
   void add_result(DType dtype, SizeList shape, size_t bytes);

@@ -27,14 +27,6 @@ auto naming_faults(const Graph& graph, const auto& work) try {
   throw name_fault(graph, fault);
 }
 
-bool truth_of(const TensorView& condition, DType dtype) {
-  if (dtype != DType::Bool) fail(ErrorKind::Type, "input 0 is ", dtype, " but must be bool");
-  if (element_count(condition.shape) != 1) {
-    fail(ErrorKind::Shape, "input 0 must be a scalar but has shape ", condition.shape);
-  }
-  return *static_cast<const uint8_t*>(condition.data) != 0;
-}
-
 }  // namespace
 
 Executable::Executable(Graph graph, const PlanOptions& options, size_t memory_limit)
@@ -47,10 +39,10 @@ Executable::Executable(Graph graph, const PlanOptions& options, size_t memory_li
   for (size_t at = 0; at < ports_.inputs().size(); ++at) {
     const Port& port = graph_.inputs[ports_.graph_input(at)];
     defaults_.push_back(port.default_value ? port.default_value->view() : TensorView());
-    is_plain_ &= cut_.roles[port.value].numbers == 0;
   }
-  is_plain_ &= cut_.main.steps.back().inputs.size() == defaults_.size();
-  while (plans_.size() < cut_.fused_steps) plans_.emplace_back(kPlansPerStep);
+  const Step& last = cut_.main.steps.back();
+  is_plain_ &= !last.reads_numbers && last.inputs.size() == defaults_.size();
+  while (plans_.size() < cut_.planned_steps) plans_.emplace_back(kPlansPerStep);
 }
 
 void Executable::run(const Call& call, const OutputAllocator& allocate) const {
@@ -154,7 +146,10 @@ PlanLease Run::plan_for(const StepCall& call, bool may_plan) const {
     plan = cache.insert(std::move(made));
     lock.unlock();
   }
-  Footprint footprint(held_bytes_, executable_.context_.memory_limit);
+  const size_t limit = executable_.context_.memory_limit;
+  if (limit == 0 && plan->bytes + static_cast<double>(held_bytes_) <= Footprint::kSureToFit)
+    return plan;
+  Footprint footprint(held_bytes_, limit);
   for (const auto& [dtype, shape, bytes] : plan->outputs)
     footprint.add_result(dtype, shape, bytes.now());
   footprint.add_workspace(plan->plan.workspace_bytes.now());
@@ -166,59 +161,6 @@ void Run::run_plan(const CachedPlan& plan, std::span<const Argument> arguments,
   SmallVector<const void*, 16> inputs;
   for (const Argument& argument : arguments) inputs.push_back(argument.view->data);
   halcast::run(plan.plan, inputs, outputs, call_.parallel, call_.poll);
-}
-
-const std::shared_ptr<const Run::Datum>& Run::datum(ValueId id) const {
-  if (id == kAbsent) fail(ErrorKind::Invalid, "an input or output has no value");
-  if (!data_[id])
-    fail(ErrorKind::Invalid, "value \"", executable_.graph_.values[id].name, "\" is not defined");
-  return data_[id];
-}
-
-void Run::release(ValueId id) {
-  if (data_[id].use_count() == 1) held_bytes_ -= data_[id]->bytes;
-  data_[id].reset();
-}
-
-void Run::run_step(const Step& step) {
-  step.kind == Step::Kind::Fused ? run_fused(step) : run_if(step);
-  for (const ValueId id : step.released) release(id);
-}
-
-void Run::run_fused(const Step& step) {
-  Arguments arguments;
-  for (const ValueId id : step.inputs) arguments.push_back({&datum(id)->view, datum(id)->dtype});
-  const StepCall call{executable_.context_, step, arguments, {}, false};
-  if (show_ != nullptr) (*show_)(call);
-  const PlanLease plan = plan_for(call, /*may_plan=*/true);
-  SmallVector<void*, 8> outputs;
-  for (const auto& [dtype, shape, bytes] : plan->outputs) {
-    const size_t at = outputs.size();
-    Buffer memory = allocate(bytes.now());
-    const TensorView view{outputs.emplace_back(memory.get()), dtype, now(shape)};
-    release(step.outputs[at]);
-    data_[step.outputs[at]] = std::make_shared<Datum>(
-        view, static_cast<DType>(plan->extras[at].now()), std::move(memory), bytes.now());
-    held_bytes_ += bytes.now();
-  }
-  run_plan(*plan, arguments, outputs);
-}
-
-void Run::run_if(const Step& step) {
-  const Node& node = *step.nodes[0];
-  const Block* block = nullptr;
-  try {
-    const Datum& condition = *datum(node.input(0));
-    block = &branch_of(node, truth_of(condition.view, condition.dtype));
-  } catch (const Error& error) {
-    throw with_name(node, error);
-  }
-  const Sequence& branch = *std::ranges::find(step.branches, block, &Sequence::block);
-  for (const Step& inner : branch.steps) run_step(inner);
-  for (size_t at = 0; at < node.outputs.size(); ++at) {
-    if (node.outputs[at] != kAbsent) data_[node.outputs[at]] = datum(block->outputs[at].value);
-  }
-  for (const ValueId id : branch.results) release(id);
 }
 
 }  // namespace halcast

@@ -71,13 +71,14 @@ class Run {
   void prepare();
   // The same if it takes no planning and no step; and otherwise false.
   bool prepare_if_ready();
-  // In place of those: shows each fused step before it runs. The last is shown, and does not run.
+  // In place of those: shows each step that has a plan before it runs. The last is shown, and does
+  // not run.
   void inspect(const std::function<void(const StepCall&)>& show);
 
   // Once it is prepared.
   const CachedPlan& plan() const { return *plan_; }
   // Whether `finish` takes a few microseconds, too few to be worth giving up a lock for.
-  bool is_quick() const { return plan_->plan.work() <= cost::kShare; }
+  bool is_quick() const { return plan_->work <= cost::kShare; }
   // `outputs` has row-major memory for each of plan().outputs.
   void finish(std::span<void* const> outputs) const;
 
@@ -92,6 +93,8 @@ class Run {
     size_t bytes = 0;
   };
 
+  using Results = SmallVector<std::shared_ptr<const Datum>, 4>;
+
   bool take_inputs();
   void check_data() const;
   void run_all_but_last();
@@ -102,8 +105,10 @@ class Run {
 
   const std::shared_ptr<const Datum>& datum(ValueId id) const;
   void run_step(const Step& step);
-  void run_fused(const Step& step);
+  Results run_planned(const Step& step);
+  void run_opaque(const Step& step);
   void run_if(const Step& step);
+  void keep(ValueId id, std::shared_ptr<const Datum> value);
   void release(ValueId id);
 
   const Executable& executable_;

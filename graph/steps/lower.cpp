@@ -51,8 +51,11 @@ class Lowering {
     }
     for (size_t at = 0; at < call.arguments.size(); ++at)
       values_[call.step.inputs[at]] = argument(at);
+    if (call.step.kind == Step::Kind::Opaque) return;
     for (const Node* node : call.step.nodes) lower(*node);
   }
+
+  Arrays operands_of(const Node& opaque) { return apply(opaque, &Lowering::read); }
 
   // As a node on data reads it.
   const Array& read(ValueId id) {
@@ -129,7 +132,9 @@ class Lowering {
     for (const auto& [order, node] : makers) lower(*node, &Lowering::value);
   }
 
-  void lower(const Node& node, const Array& (Lowering::*input)(ValueId) = &Lowering::read) {
+  using Reader = const Array& (Lowering::*)(ValueId);
+
+  Arrays apply(const Node& node, Reader input) {
     Arrays inputs;
     for (const ValueId id : node.inputs)
       inputs.push_back(id == kAbsent ? Array{} : (this->*input)(id));
@@ -148,7 +153,11 @@ class Lowering {
     } catch (const Error& error) {
       throw with_name(node, error);
     }
-    if (branch != nullptr) outputs = lower_branch(*branch);
+    return branch != nullptr ? lower_branch(*branch) : outputs;
+  }
+
+  void lower(const Node& node, Reader input = &Lowering::read) {
+    Arrays outputs = apply(node, input);
     for (size_t at = 0; at < outputs.size(); ++at) {
       if (node.outputs[at] != kAbsent) values_[node.outputs[at]] = std::move(outputs[at]);
     }
@@ -186,7 +195,7 @@ PlanKey StepCall::key() const {
   for (size_t at = 0; at < arguments.size(); ++at) {
     const auto& [view, dtype] = arguments[at];
     call.add(view->dtype, view->shape, view->strides, static_cast<uint8_t>(dtype));
-    if (context.cut.roles[step.inputs[at]].numbers == 0) continue;
+    if (!step.reads_numbers || context.cut.roles[step.inputs[at]].numbers == 0) continue;
     const int64_t count = numbers_in(*this, at);
     call.key.push_back(count);
     for (int64_t position = 0; position < count; ++position)
@@ -204,14 +213,18 @@ std::unique_ptr<CachedPlan> StepCall::make_plan(const PlanKey& key) const {
 LoweredStep::LoweredStep(const StepCall& call, bool general)
     : builder(call.context.options.machine, general) {
   Lowering lowering(call, *this);
-  const auto add_output = [&](size_t place) {
-    Array array = lowering.read(call.step.outputs[place]);
+  const auto add = [&](Array array) {
     dtypes.emplace_back(static_cast<int>(array.dtype));
     if (is_held(array)) array = call.is_last ? rounded(array) : cast(array, DType::Float32);
     outputs.push_back({std::move(array)});
   };
-  for (size_t at = 0; call.selection.empty() && at < call.step.outputs.size(); ++at) add_output(at);
-  std::ranges::for_each(call.selection, add_output);
+  if (call.step.kind == Step::Kind::Opaque) {
+    std::ranges::for_each(lowering.operands_of(*call.step.nodes[0]), add);
+  } else if (call.selection.empty()) {
+    for (const ValueId id : call.step.outputs) add(lowering.read(id));
+  } else {
+    for (const size_t place : call.selection) add(lowering.read(call.step.outputs[place]));
+  }
 }
 
 const Block& branch_of(const Node& node, bool condition) {

@@ -29,7 +29,7 @@ struct StepContext {
   KeptConstants& constants;
 };
 
-// One run of a fused step.
+// One run of a step that has a plan: a fused one, or the operands of an opaque one.
 struct StepCall {
   const StepContext& context;
   const Step& step;

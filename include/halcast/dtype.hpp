@@ -44,13 +44,25 @@ inline constexpr std::array<DTypeInfo, 13> kDTypes{{
 
 constexpr std::string_view name_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)].name; }
 constexpr int size_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)].size; }
-constexpr DTypeKind kind_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)].kind; }
 
-constexpr bool is_signed(DType dtype) { return kind_of(dtype) == DTypeKind::Signed; }
-constexpr bool is_unsigned(DType dtype) { return kind_of(dtype) == DTypeKind::Unsigned; }
+// A bit for each dtype of the kind, so that the tests below read no memory.
+consteval unsigned bits_of_kind(DTypeKind kind) {
+  unsigned bits = 0;
+  for (const DTypeInfo& info : kDTypes)
+    bits |= (info.kind == kind ? 1U : 0U) << static_cast<int>(info.dtype);
+  return bits;
+}
+
+template <DTypeKind kKind>
+constexpr bool is_of_kind(DType dtype) {
+  return (bits_of_kind(kKind) >> static_cast<int>(dtype) & 1) != 0;
+}
+
+constexpr bool is_signed(DType dtype) { return is_of_kind<DTypeKind::Signed>(dtype); }
+constexpr bool is_unsigned(DType dtype) { return is_of_kind<DTypeKind::Unsigned>(dtype); }
 constexpr bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(dtype); }
-constexpr bool is_float(DType dtype) { return kind_of(dtype) == DTypeKind::Float; }
-constexpr bool is_half(DType dtype) { return is_float(dtype) && size_of(dtype) == 2; }
+constexpr bool is_float(DType dtype) { return is_of_kind<DTypeKind::Float>(dtype); }
+constexpr bool is_half(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
 
 // The type that arithmetic on `dtype` is done in: float32 for the 16-bit floats.
 constexpr DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }

@@ -119,7 +119,7 @@ void run_plan(const halcast_context* context, const Request& request, const Cach
       return run_through_temporary(context, request);
     }
   }
-  const bool is_long = cached.plan.work() > cost::kShare;
+  const bool is_long = cached.work > cost::kShare;
   run(cached.plan, inputs, {&out, 1}, is_long ? parallel_of(context) : Parallel{});
 }
 

@@ -14,9 +14,19 @@ constexpr size_t kMaxPackings = 4;  // Each may stay in L1 for the whole tile.
 TileWriter::TileWriter(const Space& space, const Sizes& tile, const Catalogue& catalogue,
                        const Machine& machine, Nest& nest)
     : space_(space), catalogue_(catalogue), machine_(machine), nest_(nest) {
-  for (AxisId axis = 0; axis < space.axis_count(); ++axis) {
-    axes_.push_back({space.extent(axis), tile[axis], !matches(space.extent(axis) % tile[axis], 0)});
-    if (tile[axis] < space.extent(axis)) looped_ |= bit_of(axis);
+  axes_.resize(space.axis_count());
+  bool is_outermost = true;
+  for (const AxisId axis : space.order()) {
+    const Size extent = space.extent(axis);
+    axes_[axis] = {extent, tile[axis]};
+    if (tile[axis] < extent) {
+      looped_ |= bit_of(axis);
+      // A short last block costs the tile's outermost axis nothing, and the plan serves more
+      // extents.
+      axes_[axis].ragged =
+          tile[axis] > 1 && ((is_outermost && extent.varies()) || !matches(extent % tile[axis], 0));
+    }
+    is_outermost &= is_unit(axis);
   }
 }
 

@@ -62,11 +62,21 @@ CachedPlan::CachedPlan(const PlanKey& call, Tape&& tape, const Builder& builder,
     std::ranges::for_each(output.shape, note);
   }
   binding_ = std::move(tape).finish(varying);
+  add_up();
+}
+
+void CachedPlan::add_up() {
+  work = 0;
+  for (const Nest& nest : plan.nests)
+    work += static_cast<double>(nest.tiles.now()) * static_cast<double>(nest.tile_work.now());
+  bytes = static_cast<double>(plan.workspace_bytes.now());
+  for (const Output& output : outputs) bytes += static_cast<double>(output.bytes.now());
 }
 
 bool CachedPlan::bind(Ints numbers) {
   if (leases_.load(std::memory_order_acquire) != 0 || !binding_.bind(numbers)) return false;
   std::ranges::copy(numbers, bound_to_.begin());
+  add_up();
   is_exact_ = equal(numbers, made_for_);
   credit_ = kPlanningsOfCredit * cost::kPlanningACall * static_cast<double>(calls_ + 1);
   return true;
@@ -74,17 +84,26 @@ bool CachedPlan::bind(Ints numbers) {
 
 bool CachedPlan::charge() {
   if (is_exact_) return true;
-  credit_ -= plan.work() + static_cast<double>(calls_ + 1) * cost::kCall;
+  credit_ -= work + static_cast<double>(calls_ + 1) * cost::kCall;
   return credit_ > 0;
 }
 
 PlanLease PlanCache::lease(Plans::iterator plan) {
-  std::rotate(plans_.begin(), plan, plan + 1);
+  if (plan != plans_.begin()) std::rotate(plans_.begin(), plan, plan + 1);
   plans_.front()->leases_.fetch_add(1, std::memory_order_relaxed);
   return PlanLease(plans_.front().get());
 }
 
 PlanLease PlanCache::find(const PlanKey& call) {
+  if (!plans_.empty()) {
+    const CachedPlan& latest = *plans_.front();
+    if (latest.is_exact_ && equal(latest.bound_to_, call.numbers) && equal(latest.key_, call.key))
+      return lease(plans_.begin());
+  }
+  return search(call);
+}
+
+PlanLease PlanCache::search(const PlanKey& call) {
   const auto with_key = [&](auto test) {
     return std::ranges::find_if(
         plans_, [&](const auto& plan) { return equal(plan->key_, call.key) && test(*plan); });

@@ -47,12 +47,15 @@ class CachedPlan {
   Plan plan;
   SmallVector<Output, 2> outputs;
   std::vector<Size> extras;
+  double work = 0;
+  double bytes = 0;  // Of the outputs and the workspace.
 
  private:
   friend class PlanCache;
   friend struct EndLease;
 
   bool bind(Ints numbers);
+  void add_up();
   // Counts a run, and says whether this plan is still good enough for it.
   bool charge();
 
@@ -88,6 +91,7 @@ class PlanCache {
  private:
   using Plans = std::vector<std::unique_ptr<CachedPlan>>;
 
+  PlanLease search(const PlanKey& call);
   PlanLease lease(Plans::iterator plan);
 
   Plans plans_;  // The latest used comes first.

@@ -99,9 +99,6 @@ struct Nest {
   Size scratch_bytes = 0;
   bool streams = false;  // Some call is the stream_kernel.
 
-  double work() const {
-    return static_cast<double>(tiles.now()) * static_cast<double>(tile_work.now());
-  }
   // The fewest tiles that are worth a thread.
   int64_t share() const { return cost::kShare / std::max<int64_t>(tile_work.now(), 1) + 1; }
   int64_t useful_threads() const { return std::max<int64_t>(tiles.now() / share(), 1); }
@@ -113,12 +110,6 @@ struct Plan {
   SmallVector<Size, 4> literals;                    // A kernel reads the first bytes of each.
   SmallVector<std::shared_ptr<void>, 2> constants;  // Keeps their addresses valid.
   Size workspace_bytes = 0;                         // What a run allocates besides its outputs.
-
-  double work() const {
-    double sum = 0;
-    for (const Nest& nest : nests) sum += nest.work();
-    return sum;
-  }
 };
 
 }  // namespace halcast

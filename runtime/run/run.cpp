@@ -160,8 +160,9 @@ class TileRunner {
 };
 
 // Each thread takes a contiguous share of the tiles, the same in every run.
-Outcome run_in_parallel(const Nest& nest, const Memory& memory, const Parallel& parallel,
-                        int threads, int64_t first, int64_t tiles) {
+[[gnu::noinline]] Outcome run_in_parallel(const Nest& nest, const Memory& memory,
+                                          const Parallel& parallel, int threads, int64_t first,
+                                          int64_t tiles) {
   const size_t bytes = room_for(nest);
   const Buffer rooms = bytes > kStackScratch ? allocate(bytes * threads) : nullptr;
   SmallVector<Outcome, 16> outcomes(threads);

@@ -83,6 +83,27 @@ class TestCuts:
             assert_same(session.run(None, {"x": x, "c": np.array(c)})[0], x)
 
 
+@pytest.mark.parametrize("shape", [(5,), (1000,), (3, 130), (70, 2), (2, 3, 64), (4, 0), (2, 1, 1)])
+@pytest.mark.parametrize("share", [0, 0.05, 0.5, 1])
+def test_a_mask_selects_as_exporters_write_it(shape, share):
+    dims = ", ".join(f"d{axis}" for axis in range(len(shape)))
+    graph = f"""g (float[{dims}] x, float least) => (int64[r, k] at, float[k] y) {{
+        mask = Less (x, least) at = NonZero (mask) points = Transpose (at) y = GatherND (x, points) }}"""
+    x = RNG.random(shape[::-1], np.float32).T
+    at, y = halcast.Session(text(graph)).run(None, {"x": x, "least": np.float32(share)})
+    assert_same(at, np.array(np.nonzero(x < share)))
+    assert_same(y, x[x < share])
+
+
+def test_nonzero_of_a_scalar_has_no_coordinates_and_a_large_result_is_refused():
+    scalar = halcast.Session(text("g (float x) => (int64[r, k] y) { y = NonZero (x) }"))
+    assert scalar.run(None, {"x": np.float32("nan")})[0].shape == (0, 1)
+    assert scalar.run(None, {"x": np.float32(-0.0)})[0].shape == (0, 0)
+    graph = text("g (float[n] x) => (int64[r, k] y) { y = NonZero (x) }")
+    with pytest.raises(halcast.MemoryLimitError, match="NonZero"):
+        halcast.Session(graph, memory_limit=5000).run(None, {"x": np.ones(1000, "f")})
+
+
 def test_a_branch_that_is_not_taken_cannot_fail():
     graph = """g (float[3] x, int64[1] at, bool c) => (float[k] y) {
         y = If (c) <then_branch = t () => (float[k] p) { p = Gather (x, at) },

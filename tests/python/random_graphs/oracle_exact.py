@@ -218,6 +218,7 @@ MOVES = {
     "Range": np.arange,
     "Reshape": reshape,
     "Shape": lambda x, start=0: np.array(x.shape[start:], np.int64),
+    "NonZero": lambda x: np.argwhere(x != 0).T,
     "Size": lambda x: x.size,
     "Slice": slice_,
     "SpaceToDepth": space_to_depth,

@@ -59,8 +59,8 @@ def shape_of(g, x, order=None):
 
 @recipe("""Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Celu Cos Cosh DepthToSpace Dropout
     Elu Erf Exp Expm1 Floor Gelu HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Log Log1p Mish
-    Neg Not Reciprocal Relu Round Selu Shape Shrink Sigmoid Sign Sin Sinh Size Softplus Softsign
-    SpaceToDepth Sqrt Swish Tan Tanh ThresholdedRelu""")
+    Neg NonZero Not Reciprocal Relu Round Selu Shape Shrink Sigmoid Sign Sin Sinh Size Softplus
+    Softsign SpaceToDepth Sqrt Swish Tan Tanh ThresholdedRelu""")
 def unary(g, op, x):
     return g.node(op, x, **attributes(g, op))
 
