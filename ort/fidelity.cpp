@@ -43,8 +43,9 @@ constexpr std::pair<std::string_view, DTypeSet> kDepartures[]{
 
 // The CPU provider has 16-bit kernels for these, or runs them through bodies that start with a
 // Cast. So they see their inputs rounded.
-constexpr std::string_view kReadRounded[]{"GroupNormalization", "LayerNormalization",
-                                          "RotaryEmbedding", "Shrink", "SoftmaxCrossEntropyLoss"};
+constexpr std::string_view kReadRounded[]{
+    "GroupNormalization", "IsInf",  "LayerNormalization",
+    "RotaryEmbedding",    "Shrink", "SoftmaxCrossEntropyLoss"};
 
 bool is_cast(const Node& node) { return node.is("Cast") || node.is("CastLike"); }
 
