@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times graphs of many steps, and graphs with large constants, beside ONNX Runtime on one thread."""
+"""Times graphs of many steps, or with large constants, beside ONNX Runtime on one thread."""
 
 import argparse
 import re

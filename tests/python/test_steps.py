@@ -49,9 +49,11 @@ class TestCuts:
                 then_branch = t () => (float[k] p, float[j] q) {
                     s = ArgMax (a) e = Shape (a) p = Slice (a, s, e) q = Neg (w) },
                 else_branch = e () => (float[k] r, float[j] u) {
-                    top = ReduceMax (x) zero = Constant <value = float {4}> () big = Less (zero, top)
-                    r = If (big) <then_branch = i () => (float[k] v) { v = Identity (x) },
-                                  else_branch = o () => (float[k] f) { f = Identity (w) }>
+                    top = ReduceMax (x) four = Constant <value = float {4}> ()
+                    big = Less (four, top)
+                    r = If (big) <
+                        then_branch = i () => (float[k] v) { v = Identity (x) },
+                        else_branch = o () => (float[k] f) { f = Identity (w) }>
                     u = Identity (r) }> }"""
         runs = ({"x": floats(1 + k % 7), "c": np.array(k % 3 == 0)} for k in range(40))
         agrees(model(graph), *runs, rewrite=rewrite)
@@ -60,7 +62,8 @@ class TestCuts:
         graph = """g (float[n] x) => (float[k] y) <bool no = {0}> {
             c = Not (no)
             y = If (c) <
-                then_branch = t () => (float[k] p) { s = ArgMax (x) e = Shape (x) p = Slice (x, s, e) },
+                then_branch = t () => (float[k] p) {
+                    s = ArgMax (x) e = Shape (x) p = Slice (x, s, e) },
                 else_branch = e () => (float[k] q) { q = Neg (x) }> }"""
         agrees(model(graph), {"x": floats(9)}, {"x": floats(12)}, rewrite=rewrite)
 
@@ -88,7 +91,8 @@ class TestCuts:
 def test_a_mask_selects_as_exporters_write_it(shape, share):
     dims = ", ".join(f"d{axis}" for axis in range(len(shape)))
     graph = f"""g (float[{dims}] x, float least) => (int64[r, k] at, float[k] y) {{
-        mask = Less (x, least) at = NonZero (mask) points = Transpose (at) y = GatherND (x, points) }}"""
+        mask = Less (x, least) at = NonZero (mask)
+        points = Transpose (at) y = GatherND (x, points) }}"""
     x = RNG.random(shape[::-1], np.float32).T
     at, y = halcast.Session(text(graph)).run(None, {"x": x, "least": np.float32(share)})
     assert_same(at, np.array(np.nonzero(x < share)))
@@ -133,7 +137,8 @@ def test_the_memory_limit_counts_what_steps_hold_and_not_what_they_have_released
 
 def test_only_the_rows_of_a_cast_table_that_are_read_take_memory():
     table = floats(50_000, 64).astype(np.float16)
-    graph = """g (int64[n] at) => (float[n, 64] y) { wide = Cast <to = 1> (table) y = Gather (wide, at) }"""
+    graph = """g (int64[n] at) => (float[n, 64] y) {
+        wide = Cast <to = 1> (table) y = Gather (wide, at) }"""
     runs = ({"at": RNG.integers(-50_000, 50_000, n)} for n in (1, 16, 40))
     agrees(with_constants(graph, table=table), *runs, memory_limit=100_000)
 
@@ -145,7 +150,8 @@ def test_rows_of_a_quantised_table():
         "at2": np.array([[5] * 8]),
     }
     graph = """g (int64[n] at) => (float[n, 8] y, float[1, 8] z) {
-        w = DequantizeLinear <axis = 0> (q, scale) y = Gather (w, at) z = GatherElements (w, at2) }"""
+        w = DequantizeLinear <axis = 0> (q, scale)
+        y = Gather (w, at) z = GatherElements (w, at2) }"""
     runs = ({"at": RNG.integers(0, 3000, n)} for n in (1, 9, 5000))
     agrees(with_constants(graph, **constants), *runs)
 
@@ -153,7 +159,8 @@ def test_rows_of_a_quantised_table():
 def test_a_costly_constant_is_computed_once_and_not_in_each_run():
     """Computing the table again would take more memory than the limit leaves beside the result."""
     graph = """g (int64[n] at) => (float[n, 200] y) {
-        a = Mul (rows, columns) b = Concat <axis = 1> (a, a) table = Floor (b) y = Gather (table, at) }"""
+        a = Mul (rows, columns) b = Concat <axis = 1> (a, a)
+        table = Floor (b) y = Gather (table, at) }"""
     proto = with_constants(graph, rows=floats(1000, 1), columns=floats(100))
     agrees(proto, {"at": RNG.integers(0, 1000, 1500)}, memory_limit=1_300_000)
 
