@@ -18,6 +18,7 @@ Arrays nonzero_mask(const Call& call) {
 // Writes the positions of the ones among `count` bytes of 0 or 1, and returns the end of them.
 int64_t* find_ones(const uint8_t* bytes, int64_t count, int64_t* found) {
   static_assert(std::endian::native == std::endian::little);
+  // A product with this has bit 0 of each of eight bytes in its top byte.
   constexpr uint64_t kBytesToBits = 0x0102'0408'1020'4080;
   int64_t at = 0;
   for (; at + 64 <= count; at += 64) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
-#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -12,25 +11,9 @@
 namespace halcast {
 namespace {
 
-bool decides(const Node& node, size_t input) {
-  const ops::Row* const row = ops::find_row(node);
-  return row != nullptr ? row->is_decided_by(input) : node.is("If");
-}
-
-auto present(const ValueIds& ids) {
-  return ids | std::views::filter([](ValueId id) { return id != kAbsent; });
-}
-
 class Cutter {
  public:
-  Cutter(const Graph& graph, Cut& cut) : cut_(cut), roles_(cut.roles) {
-    roles_.resize(graph.values.size());
-    for (ValueId id = 0; id < std::ssize(roles_); ++id) {
-      if (graph.constant(id) != nullptr) roles_[id].origin = Origin::Constants;
-    }
-    find_origins(graph);
-    find_numbers(graph);
-  }
+  explicit Cutter(Cut& cut) : cut_(cut), roles_(cut.roles) {}
 
   // `inputs` are given for the main block.
   Sequence sequence_of(const Block& block, const ValueIds* inputs = nullptr) {
@@ -46,76 +29,24 @@ class Cutter {
   }
 
  private:
-  bool is_constant(ValueId id) const {
-    return id != kAbsent && roles_[id].origin == Origin::Constants;
-  }
-  bool is_data(ValueId id) const { return id != kAbsent && roles_[id].origin == Origin::Data; }
-  bool cuts(const Node& node, size_t input) const {
-    return is_data(node.inputs[input]) && decides(node, input);
-  }
-
-  // Returns whether the block has a cut. An If that has none is lowered in place of its branch.
-  bool find_origins(const Block& block) {
-    bool block_has_cut = false;
-    for (const Node& node : block.nodes) {
-      bool has_cut = false;
-      for (size_t at = 0; at < node.inputs.size(); ++at) has_cut |= cuts(node, at);
-      for_each_subgraph(node, [&](const Block& branch) { has_cut |= find_origins(branch); });
-      block_has_cut |= has_cut;
-      Origin origin = node.is("If") ? Origin::Shapes : Origin::Constants;
-      for (const ValueId id : reads_of(node)) origin = std::max(origin, roles_[id].origin);
-      if (ops::has_trait(node, ops::kReadsShape)) origin = std::min(origin, Origin::Shapes);
-      if ((has_cut && node.is("If")) || ops::is_opaque(node)) {
-        block_has_cut = true;
-        apart_.insert(&node);
-        origin = Origin::Data;
-      }
-      ++order_;
-      for (const ValueId id : present(node.outputs)) roles_[id] = {origin, &node, order_};
-    }
-    return block_has_cut;
-  }
-
-  // Lowering follows arithmetic on shapes itself, so what that reads decides a shape too.
-  void find_numbers(const Block& block) {
-    const auto mark = [&](ValueId id, int64_t count) {
-      if (id == kAbsent) return;
-      roles_[id].numbers = is_data(id) ? std::max(roles_[id].numbers, count) : INT64_MAX;
-    };
-    for (const Node& node : block.nodes | std::views::reverse) {
-      const bool is_followed = !ops::has_trait(node, ops::kReadsShape) &&
-                               std::ranges::any_of(present(node.outputs), [&](ValueId id) {
-                                 return roles_[id].numbers > 0 && !is_data(id);
-                               });
-      for_each_subgraph(node, [&](const Block& branch) {
-        for (size_t at = 0; is_followed && at < branch.outputs.size(); ++at)
-          mark(branch.outputs[at].value, 1);
-        find_numbers(branch);
-      });
-      for (size_t at = 0; at < node.inputs.size() && !(node.is("If") && apart_.contains(&node));
-           ++at) {
-        if (is_followed || decides(node, at))
-          mark(node.inputs[at], std::ssize(node.outputs) + int64_t{ops::kMaxListLength});
-      }
-    }
-  }
-
-  // Stages count back from the block's end. Fused steps have the even ones. Each node runs as late
-  // as it can, so that it fuses with its readers. A node on constants has none.
+  // A node's *stage* counts back from the block's end: stage 0 runs last. Fused steps have the even
+  // stages, and nodes that run apart the odd ones. Each node takes the lowest that its readers
+  // allow, so that it fuses with them. A node on constants, or one with no output, gets -1.
   std::vector<int32_t> stages_of(const Block& block) const {
     std::vector<int32_t> stages(block.nodes.size(), -1);
-    std::unordered_map<ValueId, int32_t> latest;  // The last stage that may define each value.
+    std::unordered_map<ValueId, int32_t> least;  // For the node that gives each value.
+    const auto raise = [&](ValueId id, int32_t stage) { least[id] = std::max(least[id], stage); };
     for (size_t at = stages.size(); at-- > 0;) {
       const Node& node = block.nodes[at];
-      if (std::ranges::any_of(node.outputs, [&](ValueId id) { return is_constant(id); })) continue;
+      const ValueId first = first_output(node);
+      if (first == kAbsent || roles_.is_constant(first)) continue;
       int32_t stage = 0;
-      for (const ValueId id : present(node.outputs)) stage = std::max(stage, latest[id]);
-      const bool is_apart = apart_.contains(&node);
-      stages[at] = stage += (stage % 2 == 1) != is_apart ? 1 : 0;
-      for (const ValueId id : reads_of(node)) latest[id] = std::max(latest[id], stage);
-      for (size_t input = 0; input < node.inputs.size() && !is_apart; ++input) {
-        if (cuts(node, input))
-          latest[node.inputs[input]] = std::max(latest[node.inputs[input]], stage + 1);
+      for (const ValueId id : present(node.outputs)) stage = std::max(stage, least[id]);
+      if (stage % 2 != (roles_[first].is_apart ? 1 : 0)) ++stage;
+      stages[at] = stage;
+      for (const ValueId id : reads_of(node)) raise(id, stage);
+      for (size_t input = 0; input < node.inputs.size(); ++input) {
+        if (roles_.cuts(node, input)) raise(node.inputs[input], stage | 1);
       }
     }
     // But a Shape runs beside what it measures, which then need not be stored for it.
@@ -123,12 +54,36 @@ class Cutter {
     for (size_t at = 0; at < stages.size(); ++at) {
       const Node& node = block.nodes[at];
       const auto source = defined.find(node.input(0));
-      if (source != defined.end() && source->second % 2 == 0 &&
+      if (stages[at] >= 0 && source != defined.end() && source->second % 2 == 0 &&
           ops::has_trait(node, ops::kReadsShape))
         stages[at] = source->second;
       for (const ValueId id : present(node.outputs)) defined[id] = stages[at];
     }
     return stages;
+  }
+
+  // The repeated nodes that it takes to compute `pending`, in the graph's order.
+  std::map<int32_t, const Node*> repeated_for(ValueIds pending) const {
+    std::map<int32_t, const Node*> nodes;
+    while (!pending.empty()) {
+      const ValueId id = pending.back();
+      pending.pop_back();
+      if (roles_.is_repeated(id) && nodes.emplace(roles_[id].order, roles_[id].maker).second)
+        pending.append(reads_of(*roles_[id].maker));
+    }
+    return nodes;
+  }
+
+  // A step's nodes, with the repeated ones that they or its outputs read.
+  std::vector<const Node*> with_repeated(const Step& step) const {
+    ValueIds reads = step.outputs;
+    for (const Node* node : step.nodes) reads.append(reads_of(*node));
+    std::map<int32_t, const Node*> all = repeated_for(std::move(reads));
+    if (all.empty()) return step.nodes;
+    for (const Node* node : step.nodes) all[roles_[first_output(*node)].order] = node;
+    std::vector<const Node*> nodes;
+    for (const auto& [order, node] : all) nodes.push_back(node);
+    return nodes;
   }
 
   std::vector<Step> steps_of(const Block& block, bool is_main) {
@@ -139,15 +94,14 @@ class Cutter {
         by_stage[stage].push_back({Step::Kind::Fused, cut_.planned_steps++});
       return by_stage[stage].front();
     };
-    // A constant that is read outside a fused step must be the output of one.
-    std::set<std::pair<ValueId, int32_t>> provided;
+    // A derived constant that is read outside a fused step must be the output of one.
     const auto provide = [&](ValueId id, int32_t stage) {
-      if (is_constant(id) && provided.emplace(id, stage).second)
-        fused_at(stage).outputs.push_back(id);
+      if (roles_.is_derived_constant(id)) fused_at(stage).outputs.push_back(id);
     };
     for (size_t at = 0; at < stages.size(); ++at) {
       const Node& node = block.nodes[at];
-      if (stages[at] % 2 == 0) fused_at(stages[at]).nodes.push_back(&node);
+      if (stages[at] % 2 == 0 && !roles_.is_repeated(first_output(node)))
+        fused_at(stages[at]).nodes.push_back(&node);
       if (stages[at] % 2 != 1) continue;
       if (ops::is_opaque(node)) {
         by_stage[stages[at]].push_back({Step::Kind::Opaque, cut_.planned_steps++, {&node}});
@@ -177,17 +131,20 @@ class Cutter {
     for (Step& step : sequence.steps) {
       std::unordered_set<ValueId> known(step.inputs.begin(), step.inputs.end());
       const auto read = [&](ValueId id) {
-        if (id == kAbsent || is_constant(id) || !known.insert(id).second) return;
+        if (id == kAbsent || roles_.is_constant(id) || !known.insert(id).second) return;
         step.inputs.push_back(id);
         if (const auto life = lives.find(id); life != lives.end()) life->second.last = &step;
       };
-      for (const Node* node : step.nodes) {
+      // A control step only keeps alive what its branches' repeated nodes read.
+      std::vector<const Node*> nodes = with_repeated(step);
+      for (const Node* node : nodes) {
         std::ranges::for_each(reads_of(*node), read);
         for (const ValueId id : present(node->outputs)) {
           known.insert(id);
-          lives.emplace(id, Life{&step});
+          if (!roles_.is_repeated(id)) lives.emplace(id, Life{&step});
         }
       }
+      if (step.kind == Step::Kind::Fused) step.nodes = std::move(nodes);
       std::ranges::for_each(step.outputs, read);
       step.reads_numbers =
           std::ranges::any_of(step.inputs, [&](ValueId id) { return roles_[id].numbers > 0; });
@@ -206,15 +163,32 @@ class Cutter {
   }
 
   Cut& cut_;
-  std::vector<ValueRole>& roles_;
-  std::unordered_set<const Node*> apart_;  // The nodes that are steps of their own.
-  int32_t order_ = 0;
+  const Roles& roles_;
 };
 
 }  // namespace
 
-Cut::Cut(const Graph& graph, const ValueIds& inputs) : main{&graph} {
-  main = Cutter(graph, *this).sequence_of(graph, &inputs);
+Cut::Cut(const Graph& graph, const ValueIds& inputs)
+    : roles(graph), main(Cutter(*this).sequence_of(graph, &inputs)) {}
+
+std::vector<bool> needed_values(const Graph& graph, std::span<const size_t> outputs) {
+  std::vector<bool> needed(graph.values.size());
+  const auto need = [&](const ValueIds& ids) {
+    for (const ValueId id : present(ids)) needed[id] = true;
+  };
+  ValueIds wanted;
+  for (const size_t place : outputs) wanted.push_back(graph.outputs[place].value);
+  need(wanted);
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    if (std::ranges::none_of(present(node.outputs), [&](ValueId id) { return needed[id]; }))
+      continue;
+    need(node.outputs);
+    need(reads_of(node));
+    for_each_subgraph(node, [&](const Block& branch) {
+      for_each_node(branch, [&](const Node& inner) { need(inner.outputs); });
+    });
+  }
+  return needed;
 }
 
 }  // namespace halcast

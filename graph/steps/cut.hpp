@@ -5,9 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
-#include "graph/ir/graph.hpp"
+#include "graph/steps/roles.hpp"
 
 namespace halcast {
 
@@ -29,6 +30,7 @@ struct Step {
 
   Kind kind;
   size_t id = 0;  // Counts the graph's steps that have plans: all but control steps.
+  // In the graph's order. Those on constants alone are in no step: see KeptConstants.
   std::vector<const Node*> nodes = {};
   ValueIds inputs = {};  // What it reads of other steps, and of the graph's inputs.
   ValueIds outputs = {};
@@ -37,26 +39,16 @@ struct Step {
   std::vector<Sequence> branches = {};
 };
 
-// What a value's elements depend on.
-enum class Origin : uint8_t { Constants, Shapes, Data };
-
-struct ValueRole {
-  Origin origin = Origin::Data;
-  // A node on constants alone is in no step. Each step that reads its result lowers it, in this
-  // order.
-  const Node* maker = nullptr;
-  int32_t order = 0;
-  // If it decides a shape, a step that is given it takes up to this many elements as numbers.
-  int64_t numbers = 0;
-};
-
 struct Cut {
   // The last step is fused, and gives the graph's outputs. Its first inputs are `inputs`.
   Cut(const Graph& graph, const ValueIds& inputs);
 
-  Sequence main;
-  std::vector<ValueRole> roles;  // By ValueId.
+  Roles roles;
   size_t planned_steps = 0;
+  Sequence main;
 };
+
+// By ValueId, whether the graph's outputs at those places need the value.
+std::vector<bool> needed_values(const Graph& graph, std::span<const size_t> outputs);
 
 }  // namespace halcast

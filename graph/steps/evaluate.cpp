@@ -36,7 +36,8 @@ void Footprint::add_workspace(size_t bytes) {
 namespace {
 
 std::vector<Tensor> evaluate_all(std::span<const Array> arrays, PlanOptions options,
-                                 size_t memory_limit = 0) {
+                                 size_t memory_limit = 0, const Parallel& parallel = {},
+                                 Poll poll = nullptr) {
   if (arrays.empty()) return {};
   const Builder& builder = *arrays[0].builder;
   Footprint footprint(0, memory_limit);
@@ -54,7 +55,7 @@ std::vector<Tensor> evaluate_all(std::span<const Array> arrays, PlanOptions opti
   for (const Array& array : arrays) {
     addresses.push_back(tensors.emplace_back(array.dtype, now(array.shape)).data());
   }
-  run(plan, {}, addresses);
+  run(plan, {}, addresses, parallel, poll);
   return tensors;
 }
 
@@ -67,10 +68,11 @@ bool rounds_exactly(const Array& held, const PlanOptions& options) {
 
 }  // namespace
 
-Tensor evaluate(const Array& array, const PlanOptions& options, size_t memory_limit) {
+Tensor evaluate(const Array& array, const PlanOptions& options, size_t memory_limit,
+                const Parallel& parallel, Poll poll) {
   if (array.builder->is_fed(array))
     throw std::logic_error("an op reads an input that its row does not list");
-  return evaluate_all({&array, 1}, options, memory_limit)[0];
+  return evaluate_all({&array, 1}, options, memory_limit, parallel, poll)[0];
 }
 
 std::optional<std::vector<Tensor>> evaluate_node(

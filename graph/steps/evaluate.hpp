@@ -9,6 +9,7 @@
 
 #include "graph/ops/call.hpp"
 #include "runtime/plan/options.hpp"
+#include "runtime/run/run.hpp"
 
 namespace halcast {
 
@@ -32,7 +33,8 @@ class Footprint {
 };
 
 // A plan that uses the result is only for this call's numbers, if the array depends on any.
-Tensor evaluate(const Array& array, const PlanOptions& options, size_t memory_limit = 0);
+Tensor evaluate(const Array& array, const PlanOptions& options, size_t memory_limit = 0,
+                const Parallel& parallel = {}, Poll poll = nullptr);
 
 // Runs a node on constants, a null one for each absent input. `accept` sees the outputs' dtypes and
 // shapes before anything is allocated, and if it declines the result is none. So it is if a held

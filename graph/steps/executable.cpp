@@ -80,9 +80,24 @@ void Run::check_data() const {
   }
 }
 
-StepCall Run::last_call() const {
-  return {executable_.context_, executable_.cut_.main.steps.back(), arguments_, call_.outputs,
-          true};
+void Run::find_needs() {
+  constexpr size_t kMaxSelections = 64;
+  if (call_.outputs.empty()) return;
+  auto& known = executable_.needs_;
+  const std::lock_guard lock(executable_.mutex_);
+  for (const auto& [selection, needed] : known) {
+    if (selection == call_.outputs) needed_ = needed;
+  }
+  if (needed_) return;
+  needed_ = std::make_shared<std::vector<bool>>(needed_values(executable_.graph_, call_.outputs));
+  if (known.size() == kMaxSelections) known.erase(known.begin());
+  known.emplace_back(call_.outputs, needed_);
+}
+
+StepCall Run::call_of(const Step& step, std::span<const Argument> arguments) const {
+  const bool is_last = &step == &executable_.cut_.main.steps.back();
+  return {executable_.context_, step,    arguments,      call_.outputs,
+          needed_.get(),        is_last, call_.parallel, call_.poll};
 }
 
 bool Run::prepare_if_ready() {
@@ -113,10 +128,11 @@ void Run::finish(std::span<void* const> outputs) const {
   naming_faults(executable_.graph_, [&] { run_plan(*plan_, arguments_, outputs); });
 }
 
-// Leaves the last step's arguments.
+// Puts the last step's arguments in arguments_.
 void Run::run_all_but_last() {
   executable_.ports_.check(call_.inputs);
   take_inputs();
+  find_needs();
   if (executable_.is_plain_) return;
   check_data();
   const std::vector<Step>& steps = executable_.cut_.main.steps;
@@ -128,7 +144,7 @@ void Run::run_all_but_last() {
   }
   for (const Step& step : std::span(steps).first(steps.size() - 1)) run_step(step);
   for (const ValueId id : std::span(last_inputs).subspan(arguments_.size())) {
-    arguments_.push_back({&datum(id)->view, datum(id)->dtype});
+    arguments_.push_back(argument(id));
   }
 }
 
@@ -159,7 +175,8 @@ PlanLease Run::plan_for(const StepCall& call, bool may_plan) const {
 void Run::run_plan(const CachedPlan& plan, std::span<const Argument> arguments,
                    std::span<void* const> outputs) const {
   SmallVector<const void*, 16> inputs;
-  for (const Argument& argument : arguments) inputs.push_back(argument.view->data);
+  for (const Argument& argument : arguments)
+    inputs.push_back(argument.view != nullptr ? argument.view->data : nullptr);
   halcast::run(plan.plan, inputs, outputs, call_.parallel, call_.poll);
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "graph/steps/lower.hpp"
@@ -52,11 +53,15 @@ class Executable {
   Ports ports_;
   Cut cut_;
   std::vector<TensorView> defaults_;  // By position in Ports::inputs.
-  // One step, which reads no element to find its plan. A call that has a plan then needs no check.
+  // It is one step, and no input's elements decide a shape. Then a call that finds a plan is known
+  // to have inputs that fit the ports, and they are not checked again.
   bool is_plain_;
   mutable KeptConstants constants_;
   StepContext context_;
   mutable ForkSafeMutex mutex_;
+  // The results of needed_values, for the latest selections of outputs.
+  mutable std::vector<std::pair<SmallVector<size_t, 8>, std::shared_ptr<const std::vector<bool>>>>
+      needs_;
   mutable std::vector<PlanCache> plans_;  // By Step::id.
 };
 
@@ -69,7 +74,7 @@ class Run {
 
   // Runs each step but the last, and finds the plan for that.
   void prepare();
-  // The same if it takes no planning and no step; and otherwise false.
+  // The same if the graph is one step and has a plan for the call; and otherwise false.
   bool prepare_if_ready();
   // In place of those: shows each step that has a plan before it runs. The last is shown, and does
   // not run.
@@ -93,28 +98,33 @@ class Run {
     size_t bytes = 0;
   };
 
-  using Results = SmallVector<std::shared_ptr<const Datum>, 4>;
+  using Results = SmallVector<std::shared_ptr<Datum>, 4>;
 
   bool take_inputs();
   void check_data() const;
   void run_all_but_last();
-  StepCall last_call() const;
+  void find_needs();
+  StepCall call_of(const Step& step, std::span<const Argument> arguments) const;
+  StepCall last_call() const { return call_of(executable_.cut_.main.steps.back(), arguments_); }
   PlanLease plan_for(const StepCall& call, bool may_plan) const;
   void run_plan(const CachedPlan& plan, std::span<const Argument> arguments,
                 std::span<void* const> outputs) const;
 
-  const std::shared_ptr<const Datum>& datum(ValueId id) const;
+  const std::shared_ptr<const Datum>& datum(ValueId id);
+  Argument argument(ValueId id) const;
+  bool needs(ValueId id) const { return !needed_ || (*needed_)[id]; }
   void run_step(const Step& step);
   Results run_planned(const Step& step);
   void run_opaque(const Step& step);
   void run_if(const Step& step);
-  void keep(ValueId id, std::shared_ptr<const Datum> value);
+  void keep(ValueId id, std::shared_ptr<Datum> value);
   void release(ValueId id);
 
   const Executable& executable_;
   const Call& call_;
   const std::function<void(const StepCall&)>* show_ = nullptr;
-  std::vector<std::shared_ptr<const Datum>> data_;  // By ValueId, if there are several steps.
+  std::vector<std::shared_ptr<const Datum>> data_;   // By ValueId, if there are several steps.
+  std::shared_ptr<const std::vector<bool>> needed_;  // Null if the call asks for every output.
   size_t held_bytes_ = 0;
   Arguments arguments_;  // Of the last step.
   PlanLease plan_;

@@ -1,7 +1,7 @@
 #include "graph/steps/kept_constants.hpp"
 
+#include <algorithm>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "runtime/terms/strided.hpp"
@@ -18,16 +18,22 @@ Array KeptConstants::settle(ValueId id, const Array& array, const Evaluator& eva
   const TermId kept = broadcasts ? source : array.term;
   const Term& term = builder.term(kept);
   const Array flat{&builder, kept, term.dtype, {term.size}};
-  if (is_cheap_map(term) || term.size * size_of(term.dtype) > most_bytes_) return array;
+  if (is_cheap_map(term)) return array;
 
-  std::optional<Tensor> tensor;
-  if (const std::lock_guard lock(mutex_); tensors_.contains(id)) tensor = tensors_.at(id);
-  if (!tensor) {
+  const size_t bytes = term.size.now() * size_of(term.dtype);
+  std::unique_lock lock(mutex_);
+  if (!tensors_.contains(id)) {
+    if (bytes > room_) return array;
+    lock.unlock();
     Tensor computed = evaluate(flat);
-    const std::lock_guard lock(mutex_);
-    tensor = tensors_.emplace(id, std::move(computed)).first->second;
+    lock.lock();
+    if (tensors_.emplace(id, std::move(computed)).second) room_ -= std::min(room_, bytes);
   }
-  const TermId stored = builder.constant(*tensor).term;
+  const Tensor tensor = tensors_.at(id);
+  lock.unlock();
+  if (tensor.bytes() != bytes)
+    return array;  // Another step's lowering left the broadcast elsewhere.
+  const TermId stored = builder.constant(tensor).term;
   if (!broadcasts) return {&builder, stored, array.dtype, array.shape};
   view.args = {stored};
   return add_picked(array, std::move(view), array.shape);

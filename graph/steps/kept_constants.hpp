@@ -12,15 +12,17 @@ namespace halcast {
 // Safe for any number of threads.
 class KeptConstants {
  public:
-  explicit KeptConstants(size_t most_bytes) : most_bytes_(most_bytes) {}
+  // Keeps up to `room` bytes in all.
+  explicit KeptConstants(size_t room) : room_(room) {}
 
-  // `array`, which is the value `id` as lowered from constants, in the form for a run to read: from
-  // memory that is computed once, unless computing just the elements that are read is as quick.
+  // `array` is the value `id`, lowered from constants. This returns an array that reads its
+  // elements from memory, which is filled once. It returns `array` itself if there is no room, or
+  // if it is as quick to compute just the elements that a run reads.
   Array settle(ValueId id, const Array& array, const Evaluator& evaluate);
 
  private:
-  size_t most_bytes_;  // Of one.
   ForkSafeMutex mutex_;
+  size_t room_;  // What is left.
   std::unordered_map<ValueId, Tensor> tensors_;
 };
 

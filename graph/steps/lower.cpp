@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <unordered_set>
 #include <utility>
 
 #include "graph/ops/row.hpp"
@@ -10,13 +11,6 @@
 
 namespace halcast {
 namespace {
-
-// A node's terms are labelled with its first output, so a plan needs no table to name a fault.
-int32_t label_of(const Node& node) {
-  const ValueId* first =
-      std::ranges::find_if(node.outputs, [](ValueId id) { return id != kAbsent; });
-  return first != node.outputs.end() ? *first : kAbsent;
-}
 
 // How many of an argument's elements a plan takes as numbers: all of them, or none.
 int64_t numbers_in(const StepCall& call, size_t at) {
@@ -39,51 +33,47 @@ int64_t element_of(const TensorView& view, int64_t position) {
 
 class Lowering {
  public:
-  Lowering(const StepCall& call, LoweredStep& lowered)
+  Lowering(const StepCall& call, Ints numbers, LoweredStep& lowered)
       : call_(call),
         context_(call.context),
         graph_(context_.graph),
+        roles_(context_.cut.roles),
+        numbers_(numbers),
         tape_(lowered.tape),
         builder_(lowered.builder),
         values_(lowered.values) {
-    for (const Port& port : graph_.inputs) {
-      if (port.type.shape) declared_[port.value] = &*port.type.shape;
+    for (size_t at = 0; at < call.arguments.size(); ++at) {
+      if (call.arguments[at].view != nullptr) values_[call.step.inputs[at]] = argument(at);
     }
-    for (size_t at = 0; at < call.arguments.size(); ++at)
-      values_[call.step.inputs[at]] = argument(at);
     if (call.step.kind == Step::Kind::Opaque) return;
-    for (const Node* node : call.step.nodes) lower(*node);
+    for (const Node* node : call.step.nodes) {
+      if (call.needs(first_output(*node))) lower(*node);
+    }
   }
 
   Arrays operands_of(const Node& opaque) { return apply(opaque, &Lowering::read); }
 
-  // As a node on data reads it.
+  // As `value`, but a derived constant is lowered on demand, and may be replaced by its elements.
   const Array& read(ValueId id) {
     if (id == kAbsent) fail(ErrorKind::Invalid, "an output has no value");
-    if (!is_derived_constant(id)) return value(id);
-    const auto [entry, is_new] = settled_.try_emplace(id);
-    if (!is_new) return entry->second;
-    lower_makers(id);
-    return entry->second = builder_.is_general()
-                               ? value(id)
-                               : context_.constants.settle(id, value(id), evaluator_);
+    if (roles_.is_derived_constant(id) && settled_.insert(id).second) {
+      lower_makers(id);
+      if (!builder_.is_general())
+        values_[id] = context_.constants.settle(id, value(id), evaluator_);
+    }
+    return value(id);
   }
 
  private:
-  bool is_derived_constant(ValueId id) const {
-    const ValueRole& role = context_.cut.roles[id];
-    return role.origin == Origin::Constants && role.maker != nullptr;
-  }
-
   // Takes the tape's numbers in the order of StepCall::key.
   Array argument(size_t at) {
     const auto& [view, dtype] = call_.arguments[at];
     const int64_t count = numbers_in(call_, at);
     // Extents that the model fixes are known numbers, which allows shortcuts.
-    const auto declared = declared_.find(call_.step.inputs[at]);
+    const Shape* const declared = roles_[call_.step.inputs[at]].declared;
     const auto is_fixed = [&](size_t axis) {
-      return count > 0 || (declared != declared_.end() && axis < declared->second->size() &&
-                           (*declared->second)[axis].is_fixed());
+      return count > 0 ||
+             (declared != nullptr && axis < declared->size() && (*declared)[axis].is_fixed());
     };
     Sizes shape;
     for (const int64_t extent : view->shape) {
@@ -91,21 +81,23 @@ class Lowering {
     }
     const Sizes strides = tape_.extents(view->strides);
     const Array array = count > 0
-                            ? reshape(numbers(*view, count), shape)
+                            ? reshape(numbers(view->dtype, count), shape)
                             : builder_.input(static_cast<int>(at), view->dtype, shape, strides);
     return view->dtype == DType::Float32 ? held_as(array, dtype) : cast(array, dtype);
   }
 
-  Array numbers(const TensorView& view, int64_t count) {
-    if (contains(kIndices, view.dtype) && count <= int64_t{ops::kMaxListLength}) {
+  // From the key, and not from the caller's memory, which another thread may have changed since.
+  Array numbers(DType dtype, int64_t count) {
+    const Ints elements = numbers_.subspan(tape_.number_count(), count);
+    if (contains(kIndices, dtype) && count <= int64_t{ops::kMaxListLength}) {
       Sizes values;
-      for (int64_t at = 0; at < count; ++at) values.push_back(tape_.number(element_of(view, at)));
-      return builder_.integers(values, view.dtype);
+      for (const int64_t element : elements) values.push_back(tape_.number(element));
+      return builder_.integers(values, dtype);
     }
-    const Tensor tensor(view.dtype, {count});
-    const int size = size_of(view.dtype);
+    const Tensor tensor(dtype, {count});
+    const int size = size_of(dtype);
     for (int64_t at = 0; at < count; ++at) {
-      const int64_t bits = tape_.fixed(element_of(view, at));
+      const int64_t bits = tape_.fixed(elements[at]);
       std::memcpy(static_cast<std::byte*>(tensor.data()) + at * size, &bits, size);
     }
     return builder_.constant(tensor);
@@ -114,8 +106,7 @@ class Lowering {
   const Array& value(ValueId id) {
     if (const auto known = values_.find(id); known != values_.end()) return known->second;
     const Tensor* constant = graph_.constant(id);
-    if (constant == nullptr)
-      fail(ErrorKind::Invalid, "value \"", graph_.values[id].name, "\" is not defined");
+    if (constant == nullptr) throw undefined(graph_, id);
     return values_[id] = builder_.constant(*constant);
   }
 
@@ -125,8 +116,8 @@ class Lowering {
     for (ValueIds pending{wanted}; !pending.empty();) {
       const ValueId id = pending.back();
       pending.pop_back();
-      if (id == kAbsent || !is_derived_constant(id) || values_.contains(id)) continue;
-      const ValueRole& role = context_.cut.roles[id];
+      if (!roles_.is_derived_constant(id) || values_.contains(id)) continue;
+      const ValueRole& role = roles_[id];
       if (makers.emplace(role.order, role.maker).second) pending.append(role.maker->inputs);
     }
     for (const auto& [order, node] : makers) lower(*node, &Lowering::value);
@@ -136,9 +127,13 @@ class Lowering {
 
   Arrays apply(const Node& node, Reader input) {
     Arrays inputs;
-    for (const ValueId id : node.inputs)
+    for (const ValueId id : node.inputs) {
+      if (id != kAbsent && !roles_.is_constant(id) && !values_.contains(id))
+        throw with_name(node, undefined(graph_, id));
       inputs.push_back(id == kAbsent ? Array{} : (this->*input)(id));
-    builder_.set_label(label_of(node));
+    }
+    // So that a plan needs no table to name a fault.
+    builder_.set_label(first_output(node));
     const ops::Call call(graph_, node, builder_, inputs, evaluator_);
     Arrays outputs;
     const Block* branch = nullptr;
@@ -165,8 +160,7 @@ class Lowering {
 
   Arrays lower_branch(const Block& branch) {
     for (const Node& node : branch.nodes) {
-      const ValueId first = label_of(node);
-      if (first == kAbsent || !is_derived_constant(first)) lower(node);
+      if (!roles_.is_derived_constant(first_output(node))) lower(node);
     }
     Arrays outputs;
     for (const Port& output : branch.outputs) outputs.push_back(read(output.value));
@@ -176,13 +170,14 @@ class Lowering {
   const StepCall& call_;
   const StepContext& context_;
   const Graph& graph_;
+  const Roles& roles_;
+  Ints numbers_;
   Tape& tape_;
   Builder& builder_;
   std::unordered_map<ValueId, Array>& values_;
-  std::unordered_map<ValueId, Array> settled_;
-  std::unordered_map<ValueId, const Shape*> declared_;
+  std::unordered_set<ValueId> settled_;
   const Evaluator evaluator_ = [this](const Array& array) {
-    return evaluate(array, context_.options, context_.memory_limit);
+    return evaluate(array, context_.options, context_.memory_limit, call_.parallel, call_.poll);
   };
 };
 
@@ -194,6 +189,7 @@ PlanKey StepCall::key() const {
   for (const size_t output : selection) call.key.push_back(static_cast<int64_t>(output));
   for (size_t at = 0; at < arguments.size(); ++at) {
     const auto& [view, dtype] = arguments[at];
+    if (view == nullptr) continue;
     call.add(view->dtype, view->shape, view->strides, static_cast<uint8_t>(dtype));
     if (!step.reads_numbers || context.cut.roles[step.inputs[at]].numbers == 0) continue;
     const int64_t count = numbers_in(*this, at);
@@ -205,14 +201,14 @@ PlanKey StepCall::key() const {
 }
 
 std::unique_ptr<CachedPlan> StepCall::make_plan(const PlanKey& key) const {
-  LoweredStep lowered(*this);
+  LoweredStep lowered(*this, key, /*general=*/false);
   return std::make_unique<CachedPlan>(key, std::move(lowered.tape), lowered.builder,
                                       lowered.outputs, context.options, lowered.dtypes);
 }
 
-LoweredStep::LoweredStep(const StepCall& call, bool general)
+LoweredStep::LoweredStep(const StepCall& call, const PlanKey& key, bool general)
     : builder(call.context.options.machine, general) {
-  Lowering lowering(call, *this);
+  Lowering lowering(call, key.numbers, *this);
   const auto add = [&](Array array) {
     dtypes.emplace_back(static_cast<int>(array.dtype));
     if (is_held(array)) array = call.is_last ? rounded(array) : cast(array, DType::Float32);
@@ -220,8 +216,10 @@ LoweredStep::LoweredStep(const StepCall& call, bool general)
   };
   if (call.step.kind == Step::Kind::Opaque) {
     std::ranges::for_each(lowering.operands_of(*call.step.nodes[0]), add);
-  } else if (call.selection.empty()) {
-    for (const ValueId id : call.step.outputs) add(lowering.read(id));
+  } else if (!call.is_last || call.selection.empty()) {
+    for (const ValueId id : call.step.outputs) {
+      if (call.needs(id)) add(lowering.read(id));
+    }
   } else {
     for (const size_t place : call.selection) add(lowering.read(call.step.outputs[place]));
   }
@@ -237,6 +235,10 @@ const Block& branch_of(const Node& node, bool condition) {
   return branch;
 }
 
+Error undefined(const Graph& graph, ValueId id) {
+  return {ErrorKind::Invalid, text_of("value \"", graph.values[id].name, "\" is not defined")};
+}
+
 Error with_name(const Node& node, const Error& error) {
   return {error.kind(), text_of(describe(node), ": ", error.what())};
 }
@@ -244,7 +246,8 @@ Error with_name(const Node& node, const Error& error) {
 Error name_fault(const Graph& graph, const FaultError& fault) {
   Error error(fault.kind(), fault.what());
   for_each_node(graph, [&](const Node& node) {
-    if (fault.label() != kAbsent && label_of(node) == fault.label()) error = with_name(node, fault);
+    if (fault.label() != kAbsent && first_output(node) == fault.label())
+      error = with_name(node, fault);
   });
   return error;
 }

@@ -19,11 +19,17 @@ bool truth_of(const TensorView& condition, DType dtype) {
 
 }  // namespace
 
-const std::shared_ptr<const Run::Datum>& Run::datum(ValueId id) const {
+const std::shared_ptr<const Run::Datum>& Run::datum(ValueId id) {
   if (id == kAbsent) fail(ErrorKind::Invalid, "an input or output has no value");
-  if (!data_[id])
-    fail(ErrorKind::Invalid, "value \"", executable_.graph_.values[id].name, "\" is not defined");
-  return data_[id];
+  if (data_[id]) return data_[id];
+  const Tensor* const constant = executable_.graph_.constant(id);
+  if (constant == nullptr) throw undefined(executable_.graph_, id);
+  return data_[id] = std::make_shared<Datum>(constant->view(), constant->dtype());
+}
+
+// If a node needs one that is missing, lowering says so.
+Argument Run::argument(ValueId id) const {
+  return data_[id] && needs(id) ? Argument{&data_[id]->view, data_[id]->dtype} : Argument{};
 }
 
 void Run::release(ValueId id) {
@@ -31,29 +37,32 @@ void Run::release(ValueId id) {
   data_[id].reset();
 }
 
-void Run::keep(ValueId id, std::shared_ptr<const Datum> value) {
+void Run::keep(ValueId id, std::shared_ptr<Datum> value) {
   if (id == kAbsent) return;
   release(id);
+  // The model's own constants do not count towards the memory limit.
+  if (executable_.cut_.roles.is_constant(id)) value->bytes = 0;
   held_bytes_ += value->bytes;
   data_[id] = std::move(value);
 }
 
 void Run::run_step(const Step& step) {
-  switch (step.kind) {
-    case Step::Kind::Fused:
-      for (size_t at = 0; auto& result : run_planned(step))
-        keep(step.outputs[at++], std::move(result));
-      break;
-    case Step::Kind::Opaque: run_opaque(step); break;
-    case Step::Kind::Control: run_if(step);
+  if (step.kind == Step::Kind::Fused) {
+    ValueIds outputs;
+    std::ranges::copy_if(step.outputs, std::back_inserter(outputs),
+                         [&](ValueId id) { return needs(id); });
+    Results results = outputs.empty() ? Results() : run_planned(step);
+    for (size_t at = 0; at < outputs.size(); ++at) keep(outputs[at], std::move(results[at]));
+  } else if (needs(first_output(*step.nodes[0]))) {
+    step.kind == Step::Kind::Opaque ? run_opaque(step) : run_if(step);
   }
   for (const ValueId id : step.released) release(id);
 }
 
 Run::Results Run::run_planned(const Step& step) {
   Arguments arguments;
-  for (const ValueId id : step.inputs) arguments.push_back({&datum(id)->view, datum(id)->dtype});
-  const StepCall call{executable_.context_, step, arguments, {}, false};
+  for (const ValueId id : step.inputs) arguments.push_back(argument(id));
+  const StepCall call = call_of(step, arguments);
   if (show_ != nullptr) (*show_)(call);
   const PlanLease plan = plan_for(call, /*may_plan=*/true);
   Results results;

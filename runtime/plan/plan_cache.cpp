@@ -108,8 +108,9 @@ PlanLease PlanCache::search(const PlanKey& call) {
     return std::ranges::find_if(
         plans_, [&](const auto& plan) { return equal(plan->key_, call.key) && test(*plan); });
   };
-  // One that was made for these numbers, or is bound to them, comes before any other of the kind.
-  bool is_spent = false;
+  // First a plan that was made for these numbers or is bound to them, then any whose guards they
+  // pass.
+  bool is_spent = false;  // One is bound to them and has no credit left, so they are due their own.
   auto found = with_key([&](CachedPlan& plan) {
     if (!equal(plan.bound_to_, call.numbers))
       return equal(plan.made_for_, call.numbers) && plan.bind(call.numbers);

@@ -43,11 +43,12 @@ class Binding {
     Operation operation;
     Range range;
   };
-  // A call's number that must equal a Linear, or a node that must not have a value.
+  // The call's number at `place` must have that value.
   struct Tie {
     size_t place;
     Linear value;
   };
+  // The node must not have that value.
   struct Exclusion {
     int32_t node;
     int64_t value;

@@ -84,7 +84,8 @@ inline Size ceil_divide(Size a, Size b) { return (a + b - 1) / b; }
 
 // a == b, where "no" is always a safe answer and so needs no guard.
 inline bool matches(Size a, Size b) { return a.now() == b.now() && a == b; }
-// a > b, for Sizes from 0 to 2^62. The answer stands until it is wrong by a factor of two.
+// a > b, for Sizes from 0 to 2^62. The answer stands until it is wrong by a factor of two: for b =
+// 64, "yes" holds down to a = 33, and "no" up to a = 128.
 inline bool roughly_above(Size a, Size b) { return a.now() > b.now() ? 2 * a > b : a > 2 * b; }
 // The value of a Size from 0 to 2^62, which stands until it is wrong by a factor of two.
 inline int64_t about(Size a) {

@@ -14,6 +14,7 @@ using Wide = __int128;
 
 // A larger number, such as the INT64_MAX that ends a slice, must keep its value.
 constexpr int64_t kLargestNumber = int64_t{1} << 40;
+constexpr Range kNoValue{1, 0};
 constexpr size_t kMaxExclusions = 16;
 
 constinit thread_local Tape* current = nullptr;
@@ -100,7 +101,7 @@ Sizes Tape::extents(std::span<const int64_t> values) {
   return sizes;
 }
 
-int64_t Tape::fixed(int64_t value) { return tie(value, {1, 0}).now(); }
+int64_t Tape::fixed(int64_t value) { return tie(value, kNoValue).now(); }
 
 void Tape::pin_all() {
   for (int32_t at = 1; current != nullptr && at < std::ssize(current->nodes_); ++at) {
@@ -189,12 +190,13 @@ Size Tape::product(Size a, Size b) {
   const int64_t value = a.value_ * b.value_;
   if (x.node == 0) return size_of(value, Wide{y.scale} * x.offset, y.node);
   if (y.node == 0) return size_of(value, Wide{x.scale} * y.offset, x.node);
-  // (n - 1) * m is n * m - m, unless the parts might overflow where the whole does not. Factors of
-  // at least 2 keep a product to a few dozen of them.
+  // (n - 1) * m is n * m - m, unless the parts might overflow where the whole does not.
   const auto reach = [&](const Linear& z) {
     return Wide{std::abs(z.offset)} + std::abs(z.scale * nodes_[z.node].value);
   };
   if (reach(x) * reach(y) > INT64_MAX / 4) return a.pinned() * b.pinned();
+  // Squaring a 0 or a 1 again and again would make a product of ever more factors, and never
+  // overflow.
   if (std::abs(nodes_[x.node].value) < 2) return a.pinned() * b;
   if (std::abs(nodes_[y.node].value) < 2) return a * b.pinned();
   const Size part = a - x.offset;

@@ -25,11 +25,13 @@ class Tape {
 
   // The call's next number. Numbers that are equal now must stay equal: they become one Size.
   Size number(int64_t value);
-  // The same for extents or strides, for which -1, 0 and 1 are kinds of their own.
+  // The same for extents or strides. One that is -1, 0 or 1 must keep its value.
   Size extent(int64_t value);
   Sizes extents(std::span<const int64_t> values);
   // A number that must keep its value.
   int64_t fixed(int64_t value);
+
+  size_t number_count() const { return number_count_; }
 
   // Makes the plan one for the present numbers alone. Does nothing on a thread with no Tape.
   static void pin_all();
@@ -46,7 +48,7 @@ class Tape {
     Operation operation;
     Range range;
     int64_t value = 0;
-    bool guarded = false;  // Its range does not follow from those of its operands.
+    bool guarded = false;  // A Binding must compute it: to check its range, or for a later use.
   };
   struct Hash {
     size_t operator()(const Operation& operation) const;

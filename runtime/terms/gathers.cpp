@@ -64,7 +64,8 @@ std::optional<Array> pick_first(const Array& data, const Sizes& shape, const Pic
   }
   Array result = builder.add(std::move(map), shape);
   result.dtype = data.dtype;
-  // A general builder goes on, to note the kernels of the other way too.
+  // A general builder must note the kernels for any extents, so its caller gathers from the whole
+  // table as well.
   return builder.is_general() ? std::nullopt : std::optional(std::move(result));
 }
 

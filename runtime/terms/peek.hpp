@@ -8,7 +8,7 @@
 
 namespace halcast {
 
-// The elements of a small array that a few steps make from constants and extents, if they are all
+// The elements of a small array that a few terms make from constants and extents, if they are all
 // integers. None if only a kernel can tell.
 std::optional<Sizes> peek_integers(const Array& array);
 

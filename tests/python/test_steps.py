@@ -135,6 +135,60 @@ def test_the_memory_limit_counts_what_steps_hold_and_not_what_they_have_released
         chain("x1, x5, x10")
 
 
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "m = ReduceMax (d, one) e = ArgMax (m) k = Reshape (e, one) s = Slice (d, zero, k) "
+        "y = ReduceMin (s, one)",
+        """y = If (c) <then_branch = t () => (float[n, 1] p) { p = ReduceMin (d, one) },
+                       else_branch = e () => (float[n, 1] q) { q = Neg (a) }>""",
+    ],
+    ids=["slice", "if"],
+)
+def test_a_broadcast_is_not_stored_for_a_later_step(nodes):
+    graph = f"""g (float[n, 1] a, float[n] b, bool c) => (float[k, 1] y)
+        <int64[1] zero = {{0}}, int64[1] one = {{1}}> {{ d = Sub (a, b) {nodes} }}"""
+    feeds = {"a": ramp(700, 1), "b": floats(700), "c": np.array(True)}
+    agrees(model(graph), feeds, memory_limit=100_000)
+
+
+def test_a_large_function_of_a_shape_does_not_go_between_steps():
+    graph = """g (float[n] x) => (float[k] y) <int64 zero = {0}, int64 one = {1}> {
+        n = Size (x) r = Range (zero, n, one) f = Cast <to = 1> (r) p = Mul (x, f)
+        s = ArgMax (p) e = ReduceMax (r) y = Slice (x, s, e) }"""
+    agrees(model(graph), {"x": np.ones(100_000, "f")}, memory_limit=500_000)
+
+
+def test_outputs_that_are_not_asked_for_run_no_step():
+    graph = """g (float[3] x, int64[1] at, bool c) => (float[3] y, float[k] z, int64[r, m] w) {
+        y = If (c) <then_branch = a () => (float[3] u) { u = Neg (x) },
+                    else_branch = b () => (float[3] v) { v = Abs (x) }>
+        picked = Gather (x, at) w = NonZero (picked)
+        z = If (c) <then_branch = t () => (float[k] p) { p = Gather (y, at) },
+                    else_branch = e () => (float[k] q) { q = Neg (x) }> }"""
+    session = halcast.Session(text(graph))
+    feeds = {"x": ramp(3), "at": np.array([9]), "c": np.array(True)}
+    assert_same(session.run(["y"], feeds)[0], -ramp(3))
+    for name in "zw":
+        with pytest.raises(halcast.ElementError):
+            session.run([name], feeds)
+    w, z = session.run(["w", "z"], feeds | {"at": np.array([2])})
+    assert_same(w, np.array([[0]]))
+    assert_same(z, np.array([-2], "f"))
+
+
+def test_constants_that_branches_return_do_not_count_as_a_runs_memory():
+    nodes = " ".join(
+        f"""w{k} = If (c) <then_branch = t () => (float[n] p{k}) {{ p{k} = Identity (t{k}) }},
+                           else_branch = e () => (float[n] q{k}) {{ q{k} = Neg (x{k}) }}>
+            top{k} = ReduceMax (w{k}) x{k + 1} = Add (x{k}, top{k})"""
+        for k in range(20)
+    )
+    graph = f"g (float[n] x0, bool c) => (float[n] x20) {{ {nodes} }}"
+    proto = with_constants(graph, **{f"t{k}": floats(1000) for k in range(20)})
+    agrees(proto, {"x0": floats(1000), "c": np.array(True)}, memory_limit=30_000)
+
+
 def test_only_the_rows_of_a_cast_table_that_are_read_take_memory():
     table = floats(50_000, 64).astype(np.float16)
     graph = """g (int64[n] at) => (float[n, 64] y) {
