@@ -79,18 +79,6 @@ Array log_sum_exp(const Array& x, Ints axes) {
   return log_sum_exp_below_zero(real - where(is_inf(peak), 0, peak), axes) + peak;
 }
 
-template <Op op>
-Array arg_reduction(const Call& call) {
-  const Array& x = call.input(0);
-  return arg_extremum(op, x, static_cast<int64_t>(call.axis(0, x.rank())),
-                      call.flag("keepdims", true), call.flag("select_last_index"));
-}
-
-Answer arg_reduction_shape(const Site& site) {
-  const auto axis = static_cast<int64_t>(site.axis(0, site.shape().size()));
-  return reduced_shape(site.shape(), {&axis, 1}, site.flag("keepdims", true));
-}
-
 Answer product_elements(const Site& site) {
   const Facts& input = site.input(0);
   if (input.dtype != DType::Int64 || !input.elements) return std::nullopt;
@@ -98,11 +86,8 @@ Answer product_elements(const Site& site) {
 }
 
 constexpr uint32_t kAlongAxes = kHeavy | decided_by(1);
-constexpr Inference kLocates{arg_reduction_shape, always<DType::Int64>};
 
 constexpr Row kRows[] = {
-    {"ArgMax", arg_reduction<Op::Max>, kNumbers, 1, kBounded, kLocates},
-    {"ArgMin", arg_reduction<Op::Min>, kNumbers, 1, kBounded, kLocates},
     {"ReduceL1", reduction<l1_norm>, kNumbers, 2, kAlongAxes, reduction_shape},
     {"ReduceL2", reduction<l2_norm>, kNumbers, 2, kAlongAxes, reduction_shape},
     {"ReduceLogSum", reduction<log_sum>, kNumbers, 2, kAlongAxes, reduction_shape},

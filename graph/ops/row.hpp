@@ -97,6 +97,7 @@ struct Row {
 std::span<const Row> elementwise_rows();
 std::span<const Row> activation_rows();
 std::span<const Row> reduction_rows();
+std::span<const Row> order_rows();
 std::span<const Row> softmax_rows();
 std::span<const Row> layer_rows();
 std::span<const Row> reshape_rows();
@@ -118,6 +119,7 @@ inline constexpr auto kFamilies = std::to_array<Family>({
     {"elementwise", elementwise_rows},
     {"activation", activation_rows},
     {"reduction", reduction_rows},
+    {"order", order_rows},
     {"softmax", softmax_rows},
     {"layer", layer_rows},
     {"reshape", reshape_rows},
