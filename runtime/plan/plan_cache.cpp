@@ -7,9 +7,10 @@ namespace halcast {
 namespace {
 
 // A plan for other extents may be somewhat slower than one for the call's own. So a shape gets its
-// own once it has done this many times the work that planning takes: at once if it is large, or
-// after some thousand runs in a row if it is small.
-constexpr double kPlanningsOfCredit = 32;
+// own once it has done this many times the work that planning takes: at once if a run takes
+// milliseconds, or else after that long at one shape. Planning with cold caches is ten times
+// slower.
+constexpr double kPlanningsOfCredit = 512;
 
 // Not memcmp, whose wide loads stall on words that were just stored one by one.
 bool equal(Ints a, Ints b) {
